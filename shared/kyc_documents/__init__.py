@@ -1,0 +1,1 @@
+"""Reads PDFs, images and identity documents. No Kafka or SQL."""

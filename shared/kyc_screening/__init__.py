@@ -1,0 +1,1 @@
+"""Reads sanctions lists and matches names against them. No Kafka or SQL."""

@@ -1,0 +1,74 @@
+"""The object store: S3, or a folder. It holds sealed files, list versions and audit heads."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, ObjectStore, S3Store
+
+from kyc_shared.errors import Invalid, NotFound, Unavailable
+
+
+@contextmanager
+def _faults(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise NotFound(f"The object store has no {name}.") from None
+    except BaseError as error:
+        raise Unavailable("The object store did not answer.") from error
+
+
+class Objects:
+    """S3's endpoint, region and credentials come from the usual `AWS_*` variables."""
+
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        self._folder = Path(url2pathname(parts.path)) if parts.scheme == "file" else None
+        self._store: ObjectStore
+        if self._folder:
+            self._store = LocalStore(self._folder, mkdir=True)
+        elif parts.scheme == "s3":
+            self._store = S3Store.from_url(
+                url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
+            )
+        else:
+            raise Invalid("KYC_OBJECT_STORE_URL must start with s3:// or file://")
+
+    async def put(self, objects: dict[str, bytes]) -> None:
+        """Store objects by name, and return once they would survive a power cut."""
+        with _faults("such folder"):
+            if self._folder:
+                await asyncio.to_thread(self._put_in_folder, self._folder, objects)
+            else:
+                await asyncio.gather(*(self._store.put_async(*item) for item in objects.items()))
+
+    async def get(self, name: str) -> bytes:
+        with _faults(name):
+            return bytes(await (await self._store.get_async(name)).bytes_async())
+
+    async def names(self, prefix: str) -> list[str]:
+        with _faults(prefix):
+            return sorted(item["path"] for item in await self._store.list(prefix).collect_async())
+
+    async def delete(self, names: list[str]) -> None:
+        with _faults("such object"):
+            await self._store.delete_async(names)
+
+    def _put_in_folder(self, folder: Path, objects: dict[str, bytes]) -> None:
+        for name, data in objects.items():
+            self._store.put(name, data, use_multipart=False)
+        # obstore renames a file into place without flushing it.
+        paths = [folder / name for name in objects]
+        for path in (*paths, *{path.parent for path in paths}):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
