@@ -1,0 +1,1 @@
+"""The core banking side of account opening."""

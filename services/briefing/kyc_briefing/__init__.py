@@ -1,0 +1,1 @@
+"""Due-diligence briefs whose figures are proved by code."""

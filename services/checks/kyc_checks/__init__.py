@@ -1,0 +1,1 @@
+"""The identity, address and sanctions services."""

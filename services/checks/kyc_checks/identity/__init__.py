@@ -1,0 +1,1 @@
+"""The identity check: is the document valid, and is it the applicant’s?"""

@@ -1,0 +1,1 @@
+"""The API that clients and applicants use."""

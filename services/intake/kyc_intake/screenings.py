@@ -1,0 +1,5 @@
+"""Screening on demand."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Webhooks from vendors."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,1 @@
+"""List feeds, the customer book and rescreening."""

@@ -1,0 +1,1 @@
+"""The parent graph, which alone decides whether an account opens."""

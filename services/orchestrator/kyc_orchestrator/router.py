@@ -1,0 +1,61 @@
+"""The whole approval rule. Nothing else leads to an account."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from kyc_orchestrator.evidence import current_results, due_checks, evidence_digest
+from kyc_orchestrator.state import Result, State
+
+REQUIRED = ["address", "identity", "sanctions"]
+
+Route = Literal["open_account", "review"]
+NextStep = Literal["check_again", "rescreen", "review", "open_account", "renew"]
+
+
+def route(results: Sequence[Result]) -> Route:
+    """Open on exactly one `pass` from each check, with no hit. All else goes to review."""
+    one_each = sorted(str(result.get("check")) for result in results) == REQUIRED
+    clean = all(result.get("status") == "pass" and result.get("hits") == [] for result in results)
+    return "open_account" if one_each and clean and screening_of(results) else "review"
+
+
+def next_step(state: State) -> NextStep:
+    if due_checks(state):
+        return "check_again"
+    if not (passes_by_itself(state) or approval_stands(state)):
+        return "review"
+    if not screening_is_current(state):
+        return "rescreen"
+    return "renew" if state["inputs"].get("renews") else "open_account"
+
+
+def passes_by_itself(state: State) -> bool:
+    """A company always needs an analyst, and so does whatever has once been in review."""
+    if state["inputs"]["kind"] != "person" or "case" in state:
+        return False
+    return route(current_results(state)) == "open_account"
+
+
+def approval_stands(state: State) -> bool:
+    """An approval covers the evidence that its analysts saw, and no other."""
+    decision = state.get("decision")
+    return (
+        decision is not None
+        and decision["decision"] == "approve"
+        and decision["evidence_digest"] == evidence_digest(state)
+    )
+
+
+def screening_is_current(state: State) -> bool:
+    """No list has changed since the screening, and none that it used has gone stale."""
+    screening, world = screening_of(current_results(state)), state["world"]
+    if screening is None or screening["list_seq"] < world["list_seq"]:
+        return False
+    until = screening["valid_until"]
+    return until is None or datetime.fromisoformat(world["now"]) < datetime.fromisoformat(until)
+
+
+def screening_of(results: Sequence[Result]) -> Result | None:
+    """The proof that the sanctions check ran to its end."""
+    return next((r.get("screening") for r in results if r.get("check") == "sanctions"), None)

@@ -1,0 +1,36 @@
+"""The orchestrator service. Every install runs it, so it also runs the platform's chores."""
+
+import asyncio
+from functools import partial
+
+from kyc_orchestrator import openings
+from kyc_orchestrator.handler import Handler
+from kyc_shared.audit import Sealer
+from kyc_shared.events import topics
+from kyc_shared.events.accounts import AccountCreated, AccountRefused, OpeningResolved
+from kyc_shared.events.applications import ApplicationSubmitted
+from kyc_shared.events.cases import CaseDecided
+from kyc_shared.events.checks import CheckCompleted
+from kyc_shared.loops import repeat
+from kyc_shared.messaging.consumer import consume
+from kyc_shared.messaging.sweep import Sweep
+from kyc_shared.platform import Platform
+
+SOURCES = (topics.APPLICATIONS, topics.CHECK_RESULTS, topics.DECISIONS, topics.BANK_REPLIES)
+TYPES = (
+    ApplicationSubmitted,
+    CheckCompleted,
+    CaseDecided,
+    AccountCreated,
+    AccountRefused,
+    OpeningResolved,
+)
+
+
+async def run(platform: Platform) -> None:
+    await asyncio.gather(
+        consume(platform, "orchestrator", SOURCES, TYPES, Handler(platform)),
+        repeat(partial(openings.queue_overdue, platform), 1, platform.stopping),
+        Sweep(platform).run(),
+        Sealer(platform).run(),
+    )

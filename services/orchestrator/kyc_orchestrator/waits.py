@@ -1,0 +1,81 @@
+"""The nodes that wait. A resumed node runs again from its top, so each interrupts first.
+
+`answers.py` decides which events answer which question.
+"""
+
+from typing import Any
+
+from langgraph.types import interrupt
+
+from kyc_orchestrator.evidence import DOCUMENTS, current_results, evidence_digest
+from kyc_orchestrator.state import Audit, State
+from kyc_shared.approval import refusal
+from kyc_shared.events.cases import Decision
+from kyc_shared.events.checks import CHECKS, CheckResult
+
+
+def wait_for_checks(state: State) -> State:
+    answered = {result["check"] for result in current_results(state)}
+    awaited = {check: asked for check, asked in state["requests"].items() if check not in answered}
+    answer = interrupt({"kind": "checks", "awaited": awaited})
+    update: State = {"world": answer["world"], "checks": answer["results"], "next": "results"}
+    for result in answer["results"]:
+        # Whoever a document has ever named stays a subject, even if that document is replaced.
+        if holder := result["holder"]:
+            earlier = (each for each in state.get("holders", []) if each != holder)
+            update["holders"] = [*earlier, holder]
+    return update | _amended(answer) if "inputs" in answer else update
+
+
+def review(state: State) -> State:
+    unreadable = {p: why for r in current_results(state) for p, why in r["unreadable"].items()}
+    answer = interrupt(_case_question("review", state, unreadable))
+    return _amended(answer) if "inputs" in answer else _decided(state, answer)
+
+
+def wait_for_documents(state: State) -> State:
+    parts = [part for check in CHECKS if check == state["rerun"] for part in DOCUMENTS[check]]
+    answer = interrupt(_case_question("documents", state, dict.fromkeys(parts, "requested")))
+    return _amended(answer) if "inputs" in answer else _decided(state, answer)
+
+
+def wait_for_bank(state: State) -> State:
+    answer = interrupt({"kind": "bank"})
+    update: State = {"world": answer["world"], "next": answer["resolution"]}
+    if answer["resolution"] == "opened":
+        update["account_number"] = answer["account_number"]
+    return update
+
+
+def _case_question(kind: str, state: State, replaceable: dict[Any, str]) -> dict[str, Any]:
+    return {
+        "kind": kind,
+        "round": state["case"]["round"],
+        "evidence_digest": evidence_digest(state),
+        "replaceable": replaceable,
+    }
+
+
+def _amended(answer: dict[str, Any]) -> State:
+    return {
+        "world": answer["world"],
+        "inputs": answer["inputs"],
+        "decision": None,
+        "next": "amended",
+    }
+
+
+def _decided(state: State, answer: dict[str, Any]) -> State:
+    decision = Decision.model_validate(answer["decision"])
+    results = [CheckResult.model_validate(result) for result in current_results(state)]
+    if cause := refusal(decision, results):
+        effects = [Audit("decision.refused", {"cause": cause, **answer["decision"]})]
+        return {"world": answer["world"], "rerun": None, "next": "refused", "effects": effects}
+    more = decision.decision == "request_more"
+    return {
+        "world": answer["world"],
+        "decision": answer["decision"],
+        "rerun": decision.check if more else None,
+        "next": "request_document" if more and decision.new_document else decision.decision,
+        "effects": [Audit("decision.accepted", answer["decision"], decision.deciders[-1].person)],
+    }

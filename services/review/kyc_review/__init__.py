@@ -1,0 +1,1 @@
+"""The case queue and analysts’ decisions."""

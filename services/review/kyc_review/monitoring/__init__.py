@@ -1,0 +1,5 @@
+"""The console’s pages and API for lists, coverage and customers."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
