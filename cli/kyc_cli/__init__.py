@@ -1,0 +1,1 @@
+"""The `kyc` command, the local stack and the demo."""
