@@ -1,0 +1,115 @@
+"""A hosted model on the loopback address, which speaks both OpenAI's and Anthropic's protocol.
+
+with ModelServer(lambda asked: {"summary": "Fine."}) as server:
+    os.environ.update(server.environment("case_brief"))
+"""
+
+import json
+import re
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Asked:
+    model: str
+    instructions: str
+    data: str
+    schema: dict
+    body: dict
+    headers: dict
+
+
+def tokens(text):
+    return re.findall(r"\w{1,6}|[^\w\s]", text)
+
+
+class ModelServer(ThreadingHTTPServer):
+    """`answer(asked)` returns a dict to send as JSON, text to send as it is, or an HTTP status."""
+
+    request_queue_size = 256
+
+    def __init__(self, answer, *, counts_tokens=True):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.answer, self.counts_tokens = answer, counts_tokens
+        self.asked = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def environment(self, *purposes, provider="openai"):
+        """The settings that point these purposes here. Each model is named after its purpose."""
+        url = f"{self.url}/v1" if provider == "openai" else self.url
+        names = {f"KYC_{each.upper()}_MODEL": f"{provider}:{each}" for each in purposes}
+        return {**names, **{f"{name}_URL": url for name in names}}
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *fault):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        path = self.path.partition("?")[0]
+        if path == "/tokenize" and self.server.counts_tokens:
+            self._send(200, {"tokens": [0] * len(tokens(body["content"]))})
+        elif path == "/v1/messages/count_tokens":
+            self._send(200, {"input_tokens": len(tokens(body["messages"][0]["content"]))})
+        elif path in ("/v1/chat/completions", "/v1/messages"):
+            self._answer(body, anthropic=path == "/v1/messages")
+        else:
+            self._send(404, {"error": {"message": "No such address."}})
+
+    def _answer(self, body, anthropic):
+        if anthropic:
+            instructions, schema = body["system"], body["output_config"]["format"]["schema"]
+        else:
+            instructions = body["messages"][0]["content"]
+            schema = body["response_format"]["json_schema"]["schema"]
+        data = body["messages"][-1]["content"]
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        asked = Asked(body["model"], instructions, data, schema, body, headers)
+        self.server.asked.append(asked)
+        answer = self.server.answer(asked)
+        if isinstance(answer, int):
+            # Real servers do quote the prompt in their errors.
+            self._send(answer, {"error": {"type": "error", "message": data}})
+            return
+        text = answer if isinstance(answer, str) else json.dumps(answer)
+        read, written = len(tokens(instructions + data)), len(tokens(text))
+        if anthropic:
+            reply = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "text", "text": text}],
+                "stop_reason": "end_turn",
+                "usage": {"input_tokens": read, "output_tokens": written},
+            }
+        else:
+            message = {"role": "assistant", "content": text}
+            reply = {
+                "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+                "usage": {"prompt_tokens": read, "completion_tokens": written},
+            }
+        self._send(200, {"id": "reply", "model": body["model"], **reply})
+
+    def _send(self, status, value):
+        content = json.dumps(value).encode()
+        try:
+            self.send_response(status)
+            self.send_header("content-type", "application/json")
+            self.send_header("content-length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+        except ConnectionError:
+            self.close_connection = True  # the test has killed the caller
+
+    def log_message(self, *arguments):
+        pass
