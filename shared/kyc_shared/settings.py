@@ -38,7 +38,8 @@ class KycSettings(BaseSettings):
         try:
             return cls(_env_file=stack_file, _secrets_dir=secrets_dir)
         except ValidationError as error:
-            if stack_file and not stack_file.exists():
+            missing = any(fault["type"] == "missing" for fault in error.errors())
+            if missing and stack_file and not stack_file.exists():
                 raise Invalid(
                     f"No stack in {stack_file.parent}: run `kyc up`, or set KYC_DATA_DIR to its "
                     "folder, or set KYC_DATABASE_URL and the other settings of a real install."

@@ -1,0 +1,1 @@
+"""Benchmarks. `python -m bench` measures onboarding; the other modules run by themselves."""

@@ -1,0 +1,1 @@
+"""What onboarding costs, beside its peers."""
