@@ -5,6 +5,7 @@ Personal data may be held here and in the vault. It must never enter a subgraph'
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from kyc_shared.application import Application
 from kyc_shared.events.applications import Part
@@ -24,6 +25,15 @@ class Job:
     application: Application
     # Further writes for the result's transaction. They may be run more than once.
     on_commit: list[Callable[[Transaction], Awaitable[None]]] = field(default_factory=list)
+    # Vendors' raw replies. The worker seals them into the result's evidence.
+    replies: list[dict[str, Any]] = field(default_factory=list)
+    # A shadow run decides nothing, and must write nothing that a live check reads.
+    shadow: bool = False
+
+    @property
+    def actor(self) -> str:
+        """Who the audit trail names."""
+        return "shadow" if self.shadow else self.request.check
 
     @property
     def tenant(self) -> str:

@@ -3,11 +3,14 @@
 import asyncio
 import pkgutil
 import random
+from datetime import timedelta
 from typing import Generic, Protocol, TypeVar
+
+import structlog
 
 from kyc_checks.job import Job
 from kyc_checks.registry import PROVIDERS
-from kyc_shared.errors import KycError
+from kyc_shared.errors import Invalid, KycError
 from kyc_shared.events.checks import Check
 from kyc_shared.platform import Platform
 
@@ -15,6 +18,8 @@ Report = TypeVar("Report", covariant=True)
 
 FIRST_PAUSE_S = 0.25
 MAX_PAUSE_S = 10.0
+
+log = structlog.get_logger()
 
 
 class ProviderFault(KycError):
@@ -35,6 +40,18 @@ class Outage(ProviderFault):
 
 class Transient(Outage):
     """A fault that may pass in a moment. It is retried at once, a few times, before parking."""
+
+
+class Pending(ProviderFault):
+    """The vendor has the work and is not done. This is no outage, and holds no worker.
+
+    The check runs again when the vendor's webhook names `reference`, or after `poll_s` or more.
+    """
+
+    def __init__(self, provider: str, reference: str, waited: timedelta, poll_s: float) -> None:
+        super().__init__("vendor_never_finished")
+        self.provider, self.reference = provider, reference
+        self.waited, self.poll_s = waited, poll_s
 
 
 class Provider(Protocol[Report]):
@@ -62,7 +79,12 @@ class Providers(Generic[Report]):
 
     def get(self, name: str) -> Provider[Report]:
         if name not in self._made:
-            provider = pkgutil.resolve_name(self._makers[name])(self._platform)
+            try:
+                provider = pkgutil.resolve_name(self._makers[name])(self._platform)
+            except Invalid as fault:
+                # The message names a setting. An operator can mend it; an analyst cannot.
+                log.error("provider_not_configured", provider=name, detail=str(fault))
+                raise Outage("provider_not_configured") from None
             self._made[name] = provider, asyncio.Semaphore(provider.concurrency)
         return self._made[name][0]
 
