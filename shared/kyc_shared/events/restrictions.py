@@ -1,5 +1,7 @@
 """Restricting and releasing a customer's account. The subject is the customer's ID."""
 
+from typing import Literal
+
 from kyc_shared.events import topics
 from kyc_shared.events.accounts import AccountNumber
 from kyc_shared.events.envelope import Payload, Token
@@ -36,3 +38,27 @@ class RestrictionApplied(Payload):
     consumers = ("monitoring",)
 
     idempotency_key: Token
+
+
+class RestrictionResolved(Payload):
+    """Operations staff settled a restriction or release that the bank did not acknowledge."""
+
+    type = "restriction.resolved"
+    topic = topics.MONITORING
+    consumers = ("monitoring",)
+
+    idempotency_key: Token
+    resolution: Literal["applied", "resend"]
+    person: str
+
+
+class RestrictionReviewed(Payload):
+    """A senior lifts a restriction, or sends the matches behind it back to the analysts."""
+
+    type = "restriction.reviewed"
+    topic = topics.MONITORING
+    consumers = ("monitoring",)
+
+    action: Literal["release", "reopen"]
+    person: str
+    justification: Token  # a vault reference
