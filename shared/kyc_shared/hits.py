@@ -28,6 +28,8 @@ class CaseHit(BaseModel):
     subject_role: str  # applicant, document_holder, company, director, ...
     parts: tuple[NamePart, ...] = ()
     entry: dict[str, Any] = {}  # the list entry as it stood: names, birth dates, programs, ...
+    list_version: str | None = None
+    matcher_version: str | None = None
 
 
 async def read_hits(box: Box, results: list[CheckResult]) -> list[CaseHit]:
