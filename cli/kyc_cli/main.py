@@ -75,5 +75,11 @@ def main() -> None:
         typer.main.get_command(module.app)(arguments, prog_name=f"kyc {name}")
     except KycError as error:
         sys.exit(f"kyc: {error}")
+    except ValueError as error:
+        from kyc_screening import BadInput  # a plain library, so it has no KycError
+
+        if not isinstance(error, BadInput):
+            raise
+        sys.exit(f"kyc: {error}")
     except BrokenPipeError:
         os._exit(0)  # the reader, such as `head`, has all that it wants

@@ -17,6 +17,7 @@ SERVICES = {
     "identity": "kyc_checks.identity.service",
     "address": "kyc_checks.address.service",
     "sanctions": "kyc_checks.sanctions.service",
+    "shadow": "kyc_checks.shadow",
     "review": "kyc_review.service",
     "monitoring": "kyc_monitoring.service",
     "signals": "kyc_monitoring.signals.service",

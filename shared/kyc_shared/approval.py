@@ -21,12 +21,16 @@ def hits_of(results: Sequence[CheckResult]) -> list[HitRef]:
     return [hit for result in results for hit in result.hits]
 
 
-def refusal(decision: Decision, results: Sequence[CheckResult]) -> str | None:
+def refusal(
+    decision: Decision, results: Sequence[CheckResult], kind: str = "onboarding"
+) -> str | None:
     """The key in `REFUSALS` that forbids this decision on these results, if any does."""
     if not decision.deciders:
         return "decider_missing"
     if decision.decision == "approve":
-        return _approval_refusal(decision, results)
+        # Other kinds of case open no account, and those without hits rest on no screening.
+        needs_screening = kind == "onboarding" or hits_of(results)
+        return _approval_refusal(decision, results) if needs_screening else None
     if decision.decision == "expire" and hits_of(results):
         return "unresolved_hit"
     if decision.decision == "request_more" and decision.check is None:

@@ -7,6 +7,7 @@ someone who controls only the database, so a chain that was rewritten or cut sho
 import base64
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ import orjson
 from cryptography.exceptions import InvalidSignature
 
 from kyc_shared.errors import KycError
+from kyc_shared.ids import ALL_TENANTS
 from kyc_shared.loops import repeat
 from kyc_shared.platform import Platform
 
@@ -21,6 +23,7 @@ SEAL_EVERY_S = 1.0
 HEAD_EVERY_S = 10.0
 PAGE = 5000
 HEADS = "audit/heads"
+LOST_HEADS = "audit/lost-heads"
 FIELDS = ("id", "tenant", "at", "subject", "actor", "action", "detail")
 
 TAKE_UNSEALED = f"""
@@ -49,8 +52,12 @@ def _head_message(position: int, chain_hash: bytes) -> bytes:
 
 
 class Sealer:
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
+    """`observe` is told each record's action and JSON detail, once, when it is on the chain."""
+
+    def __init__(
+        self, platform: Platform, observe: Callable[[str, str], None] = lambda *record: None
+    ) -> None:
+        self._platform, self._observe = platform, observe
         self._unsigned: tuple[int, bytes] | None = None
         self._signed_at = 0.0
 
@@ -70,7 +77,7 @@ class Sealer:
             async with self._platform.transaction() as tx:
                 await tx.lock(["audit-sealer"])
                 position, chain_hash = await tx.db.fetchrow(LAST) or (0, b"")
-                chained = []
+                chained: list[tuple[Any, ...]] = []
                 for record in await tx.db.fetch(TAKE_UNSEALED, PAGE):
                     position += 1
                     chain_hash = link(chain_hash, position, tuple(record))
@@ -79,6 +86,8 @@ class Sealer:
                     "audit_chain", records=chained, columns=("position", "hash", *FIELDS)
                 )
             self._unsigned = position, chain_hash
+            for *_, action, detail in chained:
+                self._observe(action, detail)
             if len(chained) < PAGE:
                 return
 
@@ -123,6 +132,25 @@ async def verify(platform: Platform) -> Verified:
     if heads:
         raise BrokenChain(f"The chain ends at {position}, but {heads[0][0]} records were signed.")
     return Verified(position, len(names))
+
+
+async def accept_restore(platform: Platform, actor: str) -> int:
+    """After a restore, set aside the heads of records that it lost, and put the loss on record.
+
+    Returns how many signed records were lost. Run it before any service starts.
+    """
+    position, _ = await platform.pool.fetchrow(LAST) or (0, b"")
+    heads = await platform.objects.names(HEADS)
+    later = [name for name in heads if name > f"{HEADS}/{position + 1:015}"]
+    lost = (await _read_head(platform, later[-1]))[0] - position if later else 0
+    async with platform.transaction() as tx:
+        detail = {"position": position, "signed_records_lost": lost}
+        tx.audit(ALL_TENANTS, "install", actor, "install.restored", **detail)
+    for name in later:
+        head = await platform.objects.get(name)
+        await platform.objects.put({name.replace(HEADS, LOST_HEADS): head})
+        await platform.objects.delete([name])
+    return lost
 
 
 async def _read_head(platform: Platform, name: str) -> tuple[int, bytes]:

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack
 from typing import Any
 
 import structlog
@@ -13,26 +14,35 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from kyc_shared import http
+from kyc_shared import http, tracing
 from kyc_shared.platform import Platform, open_platform
 from kyc_shared.settings import Settings
 
 Service = Callable[[Platform], Coroutine[Any, Any, None]]
 
 DRAIN_S = 15
+DATABASE_PATIENCE_S = 3
 
 log = structlog.get_logger()
 
 
 def _operator_app(platform: Platform) -> Starlette:
-    def report(faults: list[str]) -> Response:
-        return JSONResponse({"ok": not faults, "waiting_for": faults}, 503 if faults else 200)
+    own = f"http:{platform.settings.metrics_port}"
 
     async def live(request: Request) -> Response:
-        return report(platform.health.stalled())
+        stalled = platform.health.stalled()
+        return JSONResponse({"stalled": stalled}, 503 if stalled else 200)
 
     async def ready(request: Request) -> Response:
-        return report(platform.health.unready())
+        waiting = platform.health.unready()
+        try:
+            await asyncio.wait_for(platform.pool.execute("SELECT 1"), DATABASE_PATIENCE_S)
+        except Exception:
+            waiting.append("database")
+        # A service with an API can answer without Kafka, so its consumers do not hold it back.
+        apis = {loop for loop in platform.health.loops() if loop.startswith("http:")} - {own}
+        blocking = [each for each in waiting if not apis or each in (*apis, "database")]
+        return JSONResponse({"waiting_for": waiting}, 503 if blocking else 200)
 
     async def metrics(request: Request) -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
@@ -43,7 +53,10 @@ def _operator_app(platform: Platform) -> Starlette:
 
 async def host(settings: Settings, services: dict[str, Service]) -> None:
     """Run until a signal, then give the work in hand `DRAIN_S` to finish."""
-    async with open_platform(settings, "+".join(services)) as platform:
+    name = "+".join(services)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(tracing.exporting(name))
+        platform = await stack.enter_async_context(open_platform(settings, name))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, platform.stopping.set)
         # Libraries leave hundreds of thousands of objects that the collector need not revisit.

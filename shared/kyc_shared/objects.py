@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -13,6 +14,7 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore, S3Store
 
 from kyc_shared.errors import Invalid, NotFound, Unavailable
+from kyc_shared.settings import Settings
 
 
 @contextmanager
@@ -26,17 +28,24 @@ def _faults(name: str) -> Iterator[None]:
 
 
 class Objects:
-    """S3's endpoint, region and credentials come from the usual `AWS_*` variables."""
+    """S3's endpoint and region come from the usual `AWS_*` variables, and by default its keys."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.object_store_url
         parts = urlsplit(url)
         self._folder = Path(url2pathname(parts.path)) if parts.scheme == "file" else None
         self._store: ObjectStore
         if self._folder:
             self._store = LocalStore(self._folder, mkdir=True)
         elif parts.scheme == "s3":
+            keys: Any = {}
+            if settings.object_store_access_key and settings.object_store_secret_key:
+                keys["access_key_id"] = settings.object_store_access_key.get_secret_value()
+                keys["secret_access_key"] = settings.object_store_secret_key.get_secret_value()
             self._store = S3Store.from_url(
-                url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
+                url,
+                config=keys,
+                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
             )
         else:
             raise Invalid("KYC_OBJECT_STORE_URL must start with s3:// or file://")

@@ -25,7 +25,7 @@ class Platform:
     def __init__(self, settings: Settings, service: str, pool: db.Pool) -> None:
         self.settings, self.service, self.pool = settings, service, pool
         self.keyring = Keyring(settings)
-        self.objects = Objects(settings.object_store_url)
+        self.objects = Objects(settings)
         self.vault = Vault(pool, self.objects, self.keyring)
         self.signer = Signer(self.keyring, settings.environment)
         self.publisher = Publisher(settings, self.signer, pool)

@@ -44,8 +44,9 @@ class KycSettings(BaseSettings):
                     f"No stack in {stack_file.parent}: run `kyc up`, or set KYC_DATA_DIR to its "
                     "folder, or set KYC_DATABASE_URL and the other settings of a real install."
                 ) from None
+            prefix = cls.model_config["env_prefix"]
             faults = (
-                ": ".join([*(f"KYC_{name}".upper() for name in fault["loc"][:1]), fault["msg"]])
+                ": ".join([*(f"{prefix}{name}".upper() for name in fault["loc"][:1]), fault["msg"]])
                 for fault in error.errors()
             )
             raise Invalid("; ".join(faults)) from None
@@ -68,8 +69,11 @@ class Settings(KycSettings):
     kafka_password: SecretStr | None = None
     kafka_partitions: int = Field(default=12, ge=1)
     kafka_replication: int = -1  # the broker's default
+    event_retention_days: int = Field(default=7, ge=1)
 
     object_store_url: str
+    object_store_access_key: SecretStr | None = None
+    object_store_secret_key: SecretStr | None = None
 
     master_key: SecretStr = Field(min_length=32)
     previous_master_keys: SecretStr = SecretStr("")  # separated by commas

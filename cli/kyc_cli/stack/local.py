@@ -70,7 +70,7 @@ class LocalStack:
         lines = [
             "kycflow is ready. It opens sandbox accounts only. Ctrl-C stops it.",
             f"  Intake API   {self.settings.intake_url}",
-            f"  Review       {self.settings.review_url}",
+            f"  Console      {self.settings.review_url}  (`kyc login` prints a sign-in link)",
             f"  Data, logs   {self.data}",
             f"  Policy       {self._policy.version}",
         ]
@@ -190,6 +190,6 @@ def _leave(number: int, frame: object) -> None:
 
 def _is_ready(client: httpx.Client, port: int) -> bool:
     try:
-        return client.get(f"http://127.0.0.1:{port}/readyz").is_success
+        return not client.get(f"http://127.0.0.1:{port}/readyz").json()["waiting_for"]
     except httpx.TransportError:
         return False

@@ -1,8 +1,9 @@
 """Which results still count, and what an analyst is shown."""
 
 from kyc_orchestrator.state import Result, State
+from kyc_orchestrator.versions import REQUIRED_CHECKS
 from kyc_shared.events.applications import Part
-from kyc_shared.events.checks import CHECKS, Check
+from kyc_shared.events.checks import Check
 from kyc_shared.ids import digest
 
 DOCUMENTS: dict[Check, tuple[Part, ...]] = {
@@ -25,7 +26,7 @@ def due_checks(state: State) -> list[Check]:
     requests = state.get("requests", {})
     return [
         check
-        for check in CHECKS
+        for check in REQUIRED_CHECKS[state["graph_version"]]
         if check == state.get("rerun")
         or check not in requests
         or requests[check]["inputs_digest"] != inputs_digest(state, check)

@@ -51,6 +51,9 @@ class Onboarding:
         tx.write(SAVE, *row, key=self.id)
 
 
+Woken = tuple[Onboarding, dict[str, Any]]  # a thread, and what to start or resume it with
+
+
 class Handler:
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
@@ -64,30 +67,36 @@ class Handler:
             )
         }
         threads = Threads(self._graph, tx)
-        list_seq: int | None = None
         # Each pass wakes a thread at most once, and loads all that it wakes in one query.
         while events:
             woken, events = _take_answers(tx, known, events)
-            if woken and list_seq is None:
-                list_seq = await list_sequence.hold_latest(tx)
-            await threads.load([onboarding.id for onboarding, _ in woken if onboarding.waiting])
-            for onboarding, given in woken:
-                policy = await self._platform.policies.in_force(onboarding.tenant, tx.db)
-                now, seq = tx.now.isoformat(), list_seq or 0
-                given["world"] = World(now=now, list_seq=seq, policy_version=policy.version)
-                if waiting := onboarding.waiting:
-                    step = await threads.resume(onboarding.id, waiting.interrupt_id, given)
-                else:
-                    step = await threads.start(onboarding.id, given)
-                _carry_out(tx, onboarding, step, policy.onboarding.bank_reply_timeout_s)
+            if woken:
+                await self._wake(tx, threads, woken)
         threads.store()
+
+    async def _wake(self, tx: Transaction, threads: Threads, woken: list[Woken]) -> None:
+        list_seq = await list_sequence.hold_latest(tx)
+        await threads.load([onboarding.id for onboarding, _ in woken if onboarding.waiting])
+        for onboarding, given in woken:
+            policy = await self._platform.policies.in_force(onboarding.tenant, tx.db)
+            given["world"] = World(
+                now=tx.now.isoformat(),
+                list_seq=list_seq,
+                policy_version=policy.version,
+                upgrade=policy.onboarding.upgrade_in_flight,
+            )
+            if waiting := onboarding.waiting:
+                step = await threads.resume(onboarding.id, waiting.interrupt_id, given)
+            else:
+                step = await threads.start(onboarding.id, given)
+            _carry_out(tx, onboarding, step, policy.onboarding.bank_reply_timeout_s)
 
 
 def _take_answers(
     tx: Transaction, known: dict[str, Onboarding], events: list[Event[Any]]
-) -> tuple[list[tuple[Onboarding, dict[str, Any]]], list[Event[Any]]]:
+) -> tuple[list[Woken], list[Event[Any]]]:
     """The threads to wake, each with its input; and the events that must wait for the next pass."""
-    woken: dict[str, tuple[Onboarding, dict[str, Any]]] = {}
+    woken: dict[str, Woken] = {}
     later = []
     for event in events:
         id_, data = event.subject, event.data

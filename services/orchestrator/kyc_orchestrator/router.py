@@ -6,16 +6,16 @@ from typing import Literal
 
 from kyc_orchestrator.evidence import current_results, due_checks, evidence_digest
 from kyc_orchestrator.state import Result, State
-
-REQUIRED = ["address", "identity", "sanctions"]
+from kyc_orchestrator.versions import REQUIRED_CHECKS
+from kyc_shared.events.checks import CHECKS
 
 Route = Literal["open_account", "review"]
 NextStep = Literal["check_again", "rescreen", "review", "open_account", "renew"]
 
 
-def route(results: Sequence[Result]) -> Route:
+def route(results: Sequence[Result], required: Sequence[str] = CHECKS) -> Route:
     """Open on exactly one `pass` from each check, with no hit. All else goes to review."""
-    one_each = sorted(str(result.get("check")) for result in results) == REQUIRED
+    one_each = sorted(str(result.get("check")) for result in results) == sorted(required)
     clean = all(result.get("status") == "pass" and result.get("hits") == [] for result in results)
     return "open_account" if one_each and clean and screening_of(results) else "review"
 
@@ -34,7 +34,7 @@ def passes_by_itself(state: State) -> bool:
     """A company always needs an analyst, and so does whatever has once been in review."""
     if state["inputs"]["kind"] != "person" or "case" in state:
         return False
-    return route(current_results(state)) == "open_account"
+    return route(current_results(state), REQUIRED_CHECKS[state["graph_version"]]) == "open_account"
 
 
 def approval_stands(state: State) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from kyc_orchestrator import openings
+from kyc_orchestrator import measures, openings, pruning
 from kyc_orchestrator.handler import Handler
 from kyc_shared.audit import Sealer
 from kyc_shared.events import topics
@@ -32,5 +32,7 @@ async def run(platform: Platform) -> None:
         consume(platform, "orchestrator", SOURCES, TYPES, Handler(platform)),
         repeat(partial(openings.queue_overdue, platform), 1, platform.stopping),
         Sweep(platform).run(),
-        Sealer(platform).run(),
+        Sealer(platform, measures.count).run(),
+        repeat(partial(measures.read_gauges, platform), measures.EVERY_S, platform.stopping),
+        repeat(partial(pruning.prune, platform), 600, platform.stopping),
     )

@@ -5,8 +5,6 @@ from typing import Annotated, Any, TypedDict
 
 from kyc_shared.graphs.runner import Effects
 
-GRAPH_VERSION = 1
-
 Result = dict[str, Any]  # a CheckResult, as JSON
 
 
@@ -25,6 +23,7 @@ class World(TypedDict):
     now: str
     list_seq: int
     policy_version: str
+    upgrade: bool  # whether the policy moves undecided threads to the latest graph version
 
 
 class Request(TypedDict):
@@ -40,6 +39,7 @@ class Case(TypedDict):
 class State(TypedDict, total=False):
     application_id: str
     graph_version: int
+    started_at: str
     world: World
     inputs: dict[str, Any]  # an Inputs
     holders: list[str]

@@ -1,7 +1,9 @@
 """The nodes that act. None does I/O: each returns its events and audit records as `effects`."""
 
+from datetime import datetime
 from typing import Any
 
+from kyc_orchestrator import versions
 from kyc_orchestrator.evidence import (
     current_results,
     due_checks,
@@ -10,7 +12,7 @@ from kyc_orchestrator.evidence import (
     review_reasons,
 )
 from kyc_orchestrator.router import approval_stands, next_step, screening_of
-from kyc_orchestrator.state import GRAPH_VERSION, Audit, Case, State
+from kyc_orchestrator.state import Audit, Case, State
 from kyc_shared.events.accounts import (
     AccountOpened,
     AccountRequested,
@@ -27,7 +29,7 @@ ENDINGS = {"reject": "rejected", "not_opened": "rejected", "expire": "expired"}
 
 
 def intake(state: State) -> State:
-    return {"graph_version": GRAPH_VERSION}
+    return {"graph_version": versions.latest(), "started_at": state["world"]["now"]}
 
 
 def request_checks(state: State) -> State:
@@ -119,7 +121,13 @@ def close(state: State) -> State:
         }
     )
     number = outcome.account_number
-    effects: list[Any] = [outcome, Audit(f"application.{status}", {"account_number": number})]
+    took = outcome.at - datetime.fromisoformat(state["started_at"])
+    detail = {
+        "account_number": number,
+        "automatic": outcome.automatic,
+        "took_s": took.total_seconds(),
+    }
+    effects: list[Any] = [outcome, Audit(f"application.{status}", detail)]
     if number:
         effects.append(AccountOpened(application_id=state["application_id"], account_number=number))
     if status == "approved":

@@ -7,7 +7,9 @@ from typing import Any
 
 from langgraph.types import interrupt
 
+from kyc_orchestrator import versions
 from kyc_orchestrator.evidence import DOCUMENTS, current_results, evidence_digest
+from kyc_orchestrator.router import approval_stands
 from kyc_orchestrator.state import Audit, State
 from kyc_shared.approval import refusal
 from kyc_shared.events.cases import Decision
@@ -24,19 +26,22 @@ def wait_for_checks(state: State) -> State:
         if holder := result["holder"]:
             earlier = (each for each in state.get("holders", []) if each != holder)
             update["holders"] = [*earlier, holder]
-    return update | _amended(answer) if "inputs" in answer else update
+    if "inputs" in answer:
+        update |= _amended(answer)
+    # A thread that waits here under an approval is only being rescreened: it is decided.
+    return update if approval_stands(state) else _upgraded(state, update)
 
 
 def review(state: State) -> State:
     unreadable = {p: why for r in current_results(state) for p, why in r["unreadable"].items()}
     answer = interrupt(_case_question("review", state, unreadable))
-    return _amended(answer) if "inputs" in answer else _decided(state, answer)
+    return _upgraded(state, _amended(answer) if "inputs" in answer else _decided(state, answer))
 
 
 def wait_for_documents(state: State) -> State:
     parts = [part for check in CHECKS if check == state["rerun"] for part in DOCUMENTS[check]]
     answer = interrupt(_case_question("documents", state, dict.fromkeys(parts, "requested")))
-    return _amended(answer) if "inputs" in answer else _decided(state, answer)
+    return _upgraded(state, _amended(answer) if "inputs" in answer else _decided(state, answer))
 
 
 def wait_for_bank(state: State) -> State:
@@ -54,6 +59,15 @@ def _case_question(kind: str, state: State, replaceable: dict[Any, str]) -> dict
         "evidence_digest": evidence_digest(state),
         "replaceable": replaceable,
     }
+
+
+def _upgraded(state: State, update: State) -> State:
+    """Move an undecided thread to the latest version's checks, if the policy says so."""
+    old, new = state["graph_version"], versions.latest()
+    if old == new or not update["world"]["upgrade"] or update["next"] in ("reject", "expire"):
+        return update
+    effects = [*update.get("effects", []), Audit("thread.upgraded", {"from": old, "to": new})]
+    return {**update, "graph_version": new, "effects": effects}
 
 
 def _amended(answer: dict[str, Any]) -> State:

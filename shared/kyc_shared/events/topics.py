@@ -7,6 +7,7 @@ DECISIONS = "kyc.decisions"
 LISTS = "kyc.lists"
 MONITORING = "kyc.monitoring"
 BRIEFS = "kyc.briefs"
+SHADOW = "kyc.shadow"
 INVITATIONS = "kyc.invitations"
 ACCOUNTS = "kyc.accounts"
 BANK_REPLIES = "kyc.bank-replies"
@@ -28,6 +29,7 @@ ALL = (
     LISTS,
     MONITORING,
     BRIEFS,
+    SHADOW,
     INVITATIONS,
     ACCOUNTS,
     BANK_REPLIES,

@@ -46,15 +46,19 @@ class Step:
 
 
 class Threads:
-    """One batch's threads. The caller's transaction must hold their locks."""
+    """One batch's threads. The caller's transaction must hold their locks.
 
-    def __init__(self, graph: Graph, tx: Transaction) -> None:
+    With no transaction, they live in memory only.
+    """
+
+    def __init__(self, graph: Graph, tx: Transaction | None) -> None:
         self._saver = BufferedSaver()
         self._graph = graph.copy({"checkpointer": self._saver})
         self._tx = tx
 
     async def load(self, thread_ids: Sequence[str]) -> None:
-        await self._saver.load(self._tx.db, thread_ids)
+        if self._tx:
+            await self._saver.load(self._tx.db, thread_ids)
 
     async def start(self, thread_id: str, state: dict[str, Any]) -> Step:
         return await self._run(thread_id, state)
@@ -65,7 +69,8 @@ class Threads:
         return await self._run(thread_id, Command(resume={interrupt_id: answer}))
 
     def store(self) -> None:
-        self._saver.store(self._tx)
+        if self._tx:
+            self._saver.store(self._tx)
 
     async def _run(self, thread_id: str, given: Any) -> Step:
         effects, waiting, moved = [], None, False

@@ -79,6 +79,12 @@ class _Thread:
     stored_writes: dict[tuple[str, int], tuple[str, str, Any]] = field(default_factory=dict)
 
 
+async def delete_threads(tx: Transaction, thread_ids: Sequence[str]) -> None:
+    """What the stock saver's `adelete_thread` does, for many threads and in this transaction."""
+    for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
+        await tx.db.execute(f"DELETE FROM {table} WHERE thread_id = ANY($1)", thread_ids)
+
+
 def thread_config(thread_id: str, checkpoint_id: str | None = None) -> RunnableConfig:
     at = {"checkpoint_ns": "", "checkpoint_id": checkpoint_id} if checkpoint_id else {}
     return {"configurable": {"thread_id": thread_id, **at}}

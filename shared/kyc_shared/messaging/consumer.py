@@ -1,12 +1,14 @@
 """The loop that every consumer uses: a batch of events is one transaction."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import structlog
 
-from kyc_shared import operations
+from kyc_shared import metrics, operations, tracing
 from kyc_shared.events import Event, Payload
 from kyc_shared.loops import through_outages
 from kyc_shared.messaging.subscription import Subscription
@@ -69,10 +71,18 @@ async def apply(platform: Platform, name: str, events: list[Event[Any]], handle:
 
 async def _commit(platform: Platform, name: str, events: list[Event[Any]], handle: Handler) -> None:
     unique = {event.id: event for event in events}
-    async with platform.transaction() as tx:
-        await tx.lock(f"{name}/{event.subject}" for event in events)
-        tenants = [event.tenant for event in unique.values()]
-        new = {row[0] for row in await tx.db.fetch(ADD_TO_INBOX, list(unique), tenants, name)}
-        if fresh := [event for event in unique.values() if event.id in new]:
-            tx.traces.update((e.subject, e.traceparent) for e in fresh if e.traceparent)
-            await handle(tx, fresh)
+    tenants = [event.tenant for event in unique.values()]
+    with ExitStack() as spans:
+        async with platform.transaction() as tx:
+            await tx.lock(f"{name}/{event.subject}" for event in events)
+            new = {row[0] for row in await tx.db.fetch(ADD_TO_INBOX, list(unique), tenants, name)}
+            if fresh := [event for event in unique.values() if event.id in new]:
+                for event in fresh:
+                    span = tracing.span(
+                        f"handle {event.data.type}", event.subject, event.traceparent
+                    )
+                    tx.traces[event.subject] = spans.enter_context(span)
+                await handle(tx, fresh)
+            handled_at = time.monotonic()
+    metrics.CHECKPOINT_SECONDS.labels(name).observe(time.monotonic() - handled_at)
+    metrics.EVENTS_HANDLED.labels(name).inc(len(fresh))

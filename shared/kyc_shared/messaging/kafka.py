@@ -13,7 +13,6 @@ from kyc_shared.settings import Settings
 
 REQUEST_TIMEOUT_MS = 15_000
 SESSION_TIMEOUT_MS = 10_000
-RETENTION_DAYS = 7
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
@@ -73,7 +72,7 @@ async def admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
 async def create_topics(client: AIOKafkaAdminClient, settings: Settings) -> None:
     """Create the topics that are missing. Those that an operator made are left as they are."""
     present = set(await client.list_topics())
-    config = {"retention.ms": str(RETENTION_DAYS * 86_400_000)}
+    config = {"retention.ms": str(settings.event_retention_days * 86_400_000)}
     missing = []
     for name in topics.ALL:
         if name not in present:

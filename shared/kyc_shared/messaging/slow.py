@@ -11,7 +11,7 @@ from typing import Any
 
 import structlog
 
-from kyc_shared import operations
+from kyc_shared import operations, tracing
 from kyc_shared.errors import KycError
 from kyc_shared.events import Event, Payload
 from kyc_shared.ids import new_id
@@ -114,7 +114,8 @@ class SlowConsumer:
             try:
                 if starts > MAX_STARTS:
                     raise KeptCrashing
-                commit = await through_outages(self._work, event)
+                with tracing.span(f"work on {event.data.type}", event.subject, event.traceparent):
+                    commit = await through_outages(self._work, event)
             except Exception as error:
                 log.error("work_failed", consumer=self._name, event_id=event.id, **describe(error))
                 commit = self._give_up(event, error)
@@ -138,7 +139,7 @@ class SlowConsumer:
         if self._running:
             running = list(self._running)
             await self._platform.pool.execute(RENEW_LEASES, running, self._holder, LEASE_S)
-            self._platform.health.beat(self._name)
+            self._platform.health.beat(self._name, ready=None)
 
     def _bury(self, event: Event[Any], error: Exception) -> Commit:
         async def commit(tx: Transaction) -> None:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 import structlog
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
-from kyc_shared import operations
+from kyc_shared import metrics, operations
 from kyc_shared.events import Event, Payload, topics
 from kyc_shared.ids import ALL_TENANTS
 from kyc_shared.loops import through_outages
@@ -24,8 +24,21 @@ POLL_MS = 500
 # Offsets only save rereading, because the inbox decides what is new; so they can trail a little.
 COMMIT_EVERY_S = 1.0
 FIND_TOPICS_EVERY_S = 1.0
+SILENT_AFTER_S = 15
 
 log = structlog.get_logger()
+
+
+class _Membership(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Whether the group has admitted us, even if it had no partition left to give."""
+
+    joined = False
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self.joined = False
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.joined = True
 
 
 class Subscription:
@@ -47,13 +60,13 @@ class Subscription:
             try:
                 await consumer.start()
                 if set(self._sources) <= await consumer.topics():
-                    consumer.subscribe(self._sources)
                     await self._poll(consumer, take, room)
             except (KafkaError, OSError) as error:
                 log.warning("kafka_away", consumer=self._name, error=type(error).__name__)
             finally:
                 with suppress(KafkaError, OSError):
                     await asyncio.wait_for(consumer.stop(), 5)
+            self._platform.health.beat(self._name, ready=False)
             await self._platform.pause(FIND_TOPICS_EVERY_S)
 
     async def _poll(
@@ -62,7 +75,10 @@ class Subscription:
         take: Callable[[list[Event[Any]]], Awaitable[None]],
         room: Callable[[], Awaitable[int]] | None,
     ) -> None:
-        offsets: dict[TopicPartition, int] = {}
+        membership = _Membership()
+        consumer.subscribe(self._sources, listener=membership)
+        positions: dict[TopicPartition, int] = {}
+        offsets: dict[TopicPartition, int] = {}  # the positions that are not yet committed
         committed_at = time.monotonic()
         while not self._platform.stopping.is_set():
             wanted = await room() if room else MAX_BATCH
@@ -70,11 +86,14 @@ class Subscription:
             records = [record for batch in batches.values() for record in batch]
             if records and (events := await through_outages(self._open, records)):
                 await take(events)
-            offsets |= {partition: batch[-1].offset + 1 for partition, batch in batches.items()}
-            self._platform.health.beat(self._name, ready=consumer.assignment() != set())
+            reached = {partition: batch[-1].offset + 1 for partition, batch in batches.items()}
+            offsets |= reached
+            positions |= reached
+            self._platform.health.beat(self._name, ready=membership.joined and _in_touch(consumer))
             if time.monotonic() - committed_at > COMMIT_EVERY_S:
                 await _commit(consumer, offsets)
                 committed_at = time.monotonic()
+                metrics.CONSUMER_LAG.labels(self._name).set(_lag(consumer, positions))
         await _commit(consumer, offsets)
 
     async def _open(self, records: list[ConsumerRecord]) -> list[Event[Any]]:
@@ -115,3 +134,15 @@ async def _commit(consumer: AIOKafkaConsumer, offsets: dict[TopicPartition, int]
         log.info("offsets_not_committed", error=type(error).__name__)
     else:
         offsets.clear()
+
+
+def _in_touch(consumer: AIOKafkaConsumer) -> bool:
+    """Whether a broker has answered a fetch lately. With none there, polling is merely silent."""
+    answers = [consumer.last_poll_timestamp(each) for each in consumer.assignment()]
+    latest_ms = max(filter(None, answers), default=None)
+    return latest_ms is None or time.time() - latest_ms / 1000 < SILENT_AFTER_S
+
+
+def _lag(consumer: AIOKafkaConsumer, positions: dict[TopicPartition, int]) -> int:
+    assigned = consumer.assignment() & positions.keys()
+    return sum(max(0, (consumer.highwater(each) or 0) - positions[each]) for each in assigned)

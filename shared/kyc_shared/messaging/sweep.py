@@ -53,7 +53,7 @@ UPDATE outbox SET sent_at = NULL WHERE id IN (
 FORGET_OLD = """
 WITH lapsed AS (DELETE FROM leases WHERE expires_at < now() - interval '1 day')
 DELETE FROM inbox WHERE ctid = ANY(ARRAY(
-    SELECT ctid FROM inbox WHERE handled_at < now() - make_interval(days => $1) LIMIT 50000))
+    SELECT ctid FROM inbox WHERE handled_at < now() - make_interval(days => $1) LIMIT $2))
 """
 
 
@@ -88,7 +88,9 @@ class Sweep:
                 return
 
     async def _forget_old(self) -> None:
-        await self._platform.pool.execute(FORGET_OLD, 2 * kafka.RETENTION_DAYS)
+        days = 2 * self._platform.settings.event_retention_days
+        while await self._platform.pool.execute(FORGET_OLD, days, PAGE) == f"DELETE {PAGE}":
+            pass
 
     async def _watch_kafka(self) -> None:
         """Hold one admin connection; any fault ends it, and the next call makes a new one."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from kyc_shared import tracing
 from kyc_shared.db import Connection
 from kyc_shared.events.envelope import Payload, encode
 from kyc_shared.ids import new_id
@@ -41,7 +42,7 @@ class Transaction:
         self.db = db
         self.now = datetime.now(UTC)
         self.outgoing: list[Outgoing] = []
-        self.traces: dict[str, str] = {}  # the W3C traceparent to pass on, by subject
+        self.traces: dict[str, str | None] = {}  # the W3C traceparent to pass on, by subject
         self._service = service
         self._environment = environment
         self._rows: dict[str, dict[Hashable, tuple[Any, ...]]] = {}
@@ -66,6 +67,9 @@ class Transaction:
     def emit(self, tenant: str, subject: str, data: Payload, due_at: datetime | None = None) -> str:
         """Publish an event once this commits or, with `due_at`, set it as a timer."""
         event_id = new_id("evt")
+        if subject not in self.traces:
+            with tracing.span(f"publish {data.type}", subject, None) as traceparent:
+                self.traces[subject] = traceparent
         body = encode(
             data,
             event_id=event_id,
@@ -74,7 +78,7 @@ class Transaction:
             time=self.now,
             service=self._service,
             environment=self._environment,
-            traceparent=self.traces.get(subject),
+            traceparent=self.traces[subject],
         )
         topic, consumers = data.route()
         self.enqueue(tenant, Outgoing(event_id, topic, subject, body), consumers, due_at)

@@ -22,8 +22,10 @@ CREATE TABLE onboardings (
     waiting jsonb,
     outcome jsonb,
     started_at timestamptz NOT NULL,
-    updated_at timestamptz NOT NULL
-) WITH (fillfactor = 80);
+    updated_at timestamptz NOT NULL,
+    pruned boolean NOT NULL DEFAULT false
+);
+CREATE INDEX onboardings_unpruned ON onboardings (status, updated_at) WHERE NOT pruned;
 
 -- Written by the orchestrator: the unique intent, committed before the bank hears of it.
 CREATE TABLE account_openings (

@@ -13,6 +13,7 @@ from kyc_shared.policy.address import AddressPolicy
 from kyc_shared.policy.identity import IdentityPolicy
 from kyc_shared.policy.monitoring import MonitoringPolicy
 from kyc_shared.policy.onboarding import OnboardingPolicy
+from kyc_shared.policy.retention import RetentionPolicy
 from kyc_shared.policy.review import ReviewPolicy
 from kyc_shared.policy.sanctions import SanctionsPolicy
 from kyc_shared.policy.section import Section
@@ -28,6 +29,7 @@ class Policy(Section):
     sanctions: SanctionsPolicy
     review: ReviewPolicy
     monitoring: MonitoringPolicy
+    retention: RetentionPolicy
     # A stored policy keeps its version, even when a later release gives it new defaults.
     stored_as: str | None = Field(default=None, exclude=True)
 

@@ -11,3 +11,4 @@ class OnboardingPolicy(Section):
     max_parked_hours: PositiveFloat
     bank_reply_timeout_s: PositiveFloat
     max_replacements: int = Field(ge=0)
+    upgrade_in_flight: bool

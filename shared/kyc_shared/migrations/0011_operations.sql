@@ -1,0 +1,42 @@
+-- depends: 0003_cases
+
+CREATE VIEW case_queue_depths AS
+SELECT tenant, priority, count(*) AS cases, min(updated_at) AS waiting_since,
+       count(*) FILTER (WHERE due_at < now()) AS overdue
+FROM cases WHERE status IN ('open', 'awaiting_second_approval') GROUP BY tenant, priority;
+
+-- Threads that wait for a service or the bank, and why. `nothing` means that no event, timer or
+-- person is on the way to move them.
+CREATE VIEW waiting_threads AS
+SELECT id, tenant, updated_at, waiting -> 'question' ->> 'kind' AS waiting_for,
+       CASE WHEN id IN (SELECT subject FROM operations WHERE resolved_at IS NULL) THEN 'operations'
+            WHEN id IN (SELECT subject FROM outbox WHERE due_at > now()) THEN 'parked'
+            WHEN id IN (SELECT subject FROM outbox) THEN 'queued'
+            WHEN id IN (SELECT application_id FROM account_openings WHERE reply_due_at IS NOT NULL)
+            THEN 'bank'
+            ELSE 'nothing' END AS held_by
+FROM onboardings WHERE status = 'checking' AND NOT pruned;
+
+-- A proposed policy comes into force only when a second person approves it.
+CREATE TABLE policy_proposals (
+    tenant text NOT NULL,
+    version text NOT NULL,
+    replaces text NOT NULL,
+    proposed_by text NOT NULL,
+    proposed_at timestamptz NOT NULL DEFAULT now(),
+    backtest jsonb NOT NULL,
+    approved_by text,
+    approved_at timestamptz,
+    PRIMARY KEY (tenant, version),
+    FOREIGN KEY (version, tenant) REFERENCES policy_versions
+);
+
+-- What is known about the end of a vault owner's data.
+CREATE TABLE record_states (
+    owner text COLLATE "C" PRIMARY KEY,
+    tenant text NOT NULL,
+    held_for text,  -- the reference of a legal hold
+    erasure_requested_at timestamptz,
+    documents_deleted_at timestamptz,
+    erased_at timestamptz
+);
