@@ -1,6 +1,6 @@
 """What an applicant declares. All of it is personal data, and is stored only in the vault."""
 
-import unicodedata
+import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Literal, Self
 
@@ -17,10 +17,11 @@ from pydantic import (
 
 MAX_RELATED_PARTIES = 200
 _COUNTRIES_OUTSIDE_ISO = {"XK"}  # Kosovo
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def _printable(text: str) -> str:
-    if any(unicodedata.category(character) == "Cc" for character in text):
+    if _CONTROL_CHARACTER.search(text):
         raise ValueError("must not contain control characters")
     return text
 
@@ -55,7 +56,9 @@ Text = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=200), AfterValidator(_printable)
 ]
 Filled = Annotated[Text, StringConstraints(min_length=1)]
-Country = Annotated[str, AfterValidator(_country)]
+Country = Annotated[
+    str, AfterValidator(_country), Field(description="ISO 3166-1 alpha-2.", examples=["IN"])
+]
 BirthDate = Annotated[date, BeforeValidator(_iso_date), AfterValidator(_born), Field(strict=False)]
 
 
@@ -121,11 +124,21 @@ class RelatedParty(Declared):
 
 
 class Application(Declared):
+    """Either `applicant`, or `company` with `related_parties`."""
+
     reference: Filled = Field(description="The client's own ID. It must not be personal data.")
     applicant: Applicant | None = None
     company: Company | None = None
     related_parties: list[RelatedParty] = Field(default=[], max_length=MAX_RELATED_PARTIES)
     device_id: Filled | None = None
+    renews: Filled | None = Field(
+        default=None,
+        description="For re-KYC: the reference of the customer to verify again. No account opens.",
+    )
+
+    @property
+    def kind(self) -> Literal["person", "company"]:
+        return "person" if self.applicant else "company"
 
     @property
     def name(self) -> str:

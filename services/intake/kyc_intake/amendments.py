@@ -1,11 +1,12 @@
 """Replaces documents or corrects details, while an application is waiting for that."""
 
 from kyc_intake.signals import signals_of
-from kyc_intake.submissions import ApplicationStatus, content_hash, read_status
+from kyc_intake.statuses import ApplicationStatus, read_status
+from kyc_intake.submissions import content_hash, customer_to_renew
 from kyc_intake.uploads import Upload
 from kyc_shared.auth import Caller
 from kyc_shared.errors import Conflict, Invalid
-from kyc_shared.events.applications import ApplicationAmended, Inputs
+from kyc_shared.events.applications import PARTS, ApplicationAmended, Inputs
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
 
@@ -17,7 +18,7 @@ async def amend(
     if not upload.documents and not upload.application:
         raise Invalid("Send at least one document, or a corrected application.")
     tenant = caller.tenant
-    await read_status(platform.pool, tenant, application_id)
+    await read_status(platform, tenant, application_id)
     box = await platform.vault.open(tenant, application_id)
     documents = await box.put_files(upload.documents)
     content = content_hash(platform.keyring, upload)
@@ -35,6 +36,11 @@ async def amend(
                     signals = signals_of(platform.keyring, tenant, upload.application)
                 inputs = before.model_copy(update=changes)
                 await tx.db.execute(
+                    "INSERT INTO superseded_inputs (application_id, revision, tenant, inputs) "
+                    "VALUES ($1, $2, $3, $4)",
+                    *(application_id, before.revision, tenant, before.model_dump()),
+                )
+                await tx.db.execute(
                     "UPDATE applications SET inputs = $2, amendment_hash = $3 WHERE id = $1",
                     *(application_id, inputs.model_dump(), content),
                 )
@@ -42,7 +48,7 @@ async def amend(
                 tx.emit(tenant, application_id, ApplicationAmended(inputs=inputs, signals=signals))
                 detail = {"key": caller.key_id, "inputs": inputs.model_dump()}
                 tx.audit(tenant, application_id, caller.person, "application.amended", **detail)
-            status = await read_status(tx.db, tenant, application_id)
+            status = await read_status(platform, tenant, application_id, tx.db)
     except (Conflict, Invalid):
         await box.delete_files(documents.values())
         raise
@@ -59,22 +65,24 @@ async def _admit(
         "SELECT inputs, amendment_hash FROM applications WHERE id = $1 FOR UPDATE", id_
     )
     assert row is not None
-    inputs, status = Inputs(**row["inputs"]), await read_status(tx.db, caller.tenant, id_)
+    inputs, status = Inputs(**row["inputs"]), await read_status(platform, caller.tenant, id_, tx.db)
     # When the same file is asked for again, sending it again is an answer, not a repeat.
     if row["amendment_hash"] == content and status.status != "action_needed":
         return None
+    if status.replacements_left == 0:
+        raise Conflict("This application has been changed as often as is allowed.")
     if not status.replaceable_documents:
         raise Conflict("This application is not waiting for new documents or details.")
-    if unwanted := upload.documents.keys() - set(status.replaceable_documents):
+    allowed = set(status.replaceable_documents)
+    if "identity_document" in upload.documents:
+        allowed.add("identity_document_back")  # a new document brings its own back
+    if unwanted := sorted(upload.documents.keys() - allowed, key=PARTS.index):
         wanted = ", ".join(status.replaceable_documents)
-        raise Conflict(f"{min(unwanted)}: cannot be replaced now. These can: {wanted}.")
-    policy = await platform.policies.in_force(caller.tenant, tx.db)
-    if inputs.revision > policy.onboarding.max_replacements:
-        raise Conflict("This application has been changed as often as is allowed.")
-    if corrected := upload.application:
-        kind = "person" if corrected.applicant else "company"
-        if corrected.reference != status.reference or kind != inputs.kind:
+        raise Conflict(f"{unwanted[0]}: cannot be replaced now. These can: {wanted}.")
+    if new := upload.application:
+        renews = new.renews and await customer_to_renew(tx.db, caller.tenant, new.renews, new.kind)
+        if (new.reference, new.kind, renews) != (status.reference, inputs.kind, inputs.renews):
             raise Invalid(
-                "application: a correction keeps the reference and the kind of applicant."
+                "application: a correction keeps the reference, the kind of applicant and `renews`."
             )
     return inputs

@@ -1,23 +1,27 @@
 """Accepts applications: once each, into the vault, with Kafka up or down."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel
-
 from kyc_intake.signals import signals_of
+from kyc_intake.statuses import ApplicationStatus, read_status
 from kyc_intake.uploads import Upload
 from kyc_shared.auth import Caller
 from kyc_shared.db import Connection, Pool
-from kyc_shared.errors import Conflict, Invalid, NotFound
-from kyc_shared.events.applications import ApplicationSubmitted, Inputs, Part, Status
+from kyc_shared.errors import Conflict, Invalid
+from kyc_shared.events.applications import ApplicationSubmitted, Inputs, Part
 from kyc_shared.keyring import Keyring
 from kyc_shared.messaging.batcher import Batcher
+from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box
 
 REQUIRED_OF_A_PERSON: tuple[Part, ...] = ("identity_document", "selfie", "proof_of_address")
+
+# More to write in the transaction that accepts an application, such as the applicant's consent.
+Rider = Callable[[Transaction, Box], None]
 
 INSERT = """
 INSERT INTO applications (id, tenant, reference, content_hash, inputs, submitted_by, submitted_at)
@@ -26,26 +30,24 @@ FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::jsonb[], $6::tex
 ON CONFLICT DO NOTHING RETURNING id
 """
 
-READ_STATUS = """
-SELECT id, reference, status, account_number, replaceable FROM application_statuses
-WHERE id = $1 AND tenant = $2
-"""
+
+def application_id(keyring: Keyring, tenant: str, reference: str) -> str:
+    """Derived, not random, so that a resubmission after a restore reaches the same account."""
+    return f"app_{keyring.hash('application', tenant, reference)}"
 
 
-class ApplicationStatus(BaseModel):
-    id: str
-    reference: str
-    status: Status
-    account_number: str | None = None
-    replaceable_documents: list[Part] = []
-
-
-async def read_status(db: Pool | Connection, tenant: str, application_id: str) -> ApplicationStatus:
-    row = await db.fetchrow(READ_STATUS, application_id, tenant)
+async def customer_to_renew(db: Pool | Connection, tenant: str, reference: str, kind: str) -> str:
+    """The ID of the customer with this reference, who must be of this kind."""
+    row = await db.fetchrow(
+        "SELECT id, kind FROM customer_statuses "
+        "WHERE tenant = $1 AND reference = $2 AND status IN ('active', 'restricted')",
+        *(tenant, reference),
+    )
     if row is None:
-        raise NotFound("There is no such application.")
-    replaceable = list(row["replaceable"]) if row["status"] != "checking" else []
-    return ApplicationStatus(**row, replaceable_documents=replaceable)
+        raise Invalid("renews: no current customer has this reference.")
+    if row["kind"] != kind:
+        raise Invalid(f"renews: this customer is a {row['kind']}, and this would verify a {kind}.")
+    return str(row["id"])
 
 
 def content_hash(keyring: Keyring, upload: Upload) -> str:
@@ -63,6 +65,7 @@ class _Submission:
     content_hash: str
     box: Box
     event: ApplicationSubmitted
+    rider: Rider | None
 
     def row(self) -> tuple[Any, ...]:
         inputs = self.event.inputs.model_dump()
@@ -76,7 +79,7 @@ class Submissions:
         self._committer = Batcher(self._commit)
 
     async def submit(
-        self, caller: Caller, upload: Upload, renews: str | None = None
+        self, caller: Caller, upload: Upload, rider: Rider | None = None
     ) -> tuple[ApplicationStatus, bool]:
         """The application's status, and whether it is new."""
         application, keyring, tenant = upload.application, self._platform.keyring, caller.tenant
@@ -85,14 +88,16 @@ class Submissions:
         missing = [part for part in REQUIRED_OF_A_PERSON if part not in upload.documents]
         if application.applicant and missing:
             raise Invalid(f"{', '.join(missing)}: required for a person's application.")
-        # Derived, not random, so that a resubmission after a restore reaches the same account.
-        id_ = f"app_{keyring.hash('application', tenant, application.reference)}"
+        pool, renews = self._platform.pool, None
+        if application.renews:
+            renews = await customer_to_renew(pool, tenant, application.renews, application.kind)
+        id_ = application_id(keyring, tenant, application.reference)
         box = self._platform.vault.create(tenant, id_)
         # Files go first, under a key that is kept only if this submission wins. Whatever a crash
         # leaves behind can therefore never be read.
         documents = await box.put_files(upload.documents)
         inputs = Inputs(
-            kind="person" if application.applicant else "company",
+            kind=application.kind,
             details=box.add("details", application),
             documents=documents,
             renews=renews,
@@ -101,19 +106,15 @@ class Submissions:
             inputs=inputs, signals=signals_of(keyring, tenant, application)
         )
         content = content_hash(keyring, upload)
-        submission = _Submission(caller, application.reference, content, box, event)
+        submission = _Submission(caller, application.reference, content, box, event, rider)
         if await self._committer.submit(submission):
-            return ApplicationStatus(
-                id=id_, reference=application.reference, status="checking"
-            ), True
+            status = ApplicationStatus(id=id_, reference=application.reference, status="checking")
+            return status, True
         await box.delete_files(documents.values())
-        pool = self._platform.pool
-        if (
-            await pool.fetchval("SELECT content_hash FROM applications WHERE id = $1", id_)
-            != content
-        ):
+        first = await pool.fetchval("SELECT content_hash FROM applications WHERE id = $1", id_)
+        if first != content:
             raise Conflict("An application with this reference and other content already exists.")
-        return await read_status(pool, tenant, id_), False
+        return await read_status(self._platform, tenant, id_), False
 
     async def _commit(self, submissions: list[_Submission]) -> list[bool]:
         first = {each.box.owner: each for each in reversed(submissions)}
@@ -121,10 +122,12 @@ class Submissions:
             columns = zip(*(each.row() for each in first.values()), strict=True)
             won = {row["id"]: first[row["id"]] for row in await tx.db.fetch(INSERT, *columns)}
             for id_, each in won.items():
-                each.box.store(tx)
                 tx.emit(each.caller.tenant, id_, each.event)
                 detail = {"key": each.caller.key_id, "inputs": each.event.inputs.model_dump()}
                 tx.audit(
                     each.box.tenant, id_, each.caller.person, "application.submitted", **detail
                 )
+                if each.rider:
+                    each.rider(tx, each.box)
+                each.box.store(tx)
         return [won.get(each.box.owner) is each for each in submissions]

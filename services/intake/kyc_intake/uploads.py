@@ -1,10 +1,11 @@
 """Reads a multipart request in memory, so that no document touches a disk unencrypted."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import filetype
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
 
 from kyc_shared.application import Application
@@ -14,11 +15,8 @@ from kyc_shared.http import MAX_JSON_BYTES, as_request_fault
 
 MAX_FILE_BYTES = 25 * 2**20
 MAX_REQUEST_BYTES = len(PARTS) * MAX_FILE_BYTES + 2 * MAX_JSON_BYTES
+MAX_PARTS = 30
 ACCEPTED_TYPES = {"image/jpeg", "image/png", "image/webp", "image/heic", "application/pdf"}
-
-
-class _InMemoryParser(MultiPartParser):
-    spool_max_size = MAX_REQUEST_BYTES
 
 
 @dataclass(frozen=True)
@@ -27,22 +25,66 @@ class Upload:
     documents: dict[Part, bytes]
 
 
-async def read_parts(request: Request, max_fields: int = 10) -> dict[str, bytes]:
-    """Every part by name, whether it was sent as a file or as a field."""
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        raise UnsupportedType("Send the request as multipart/form-data.")
-    parser = _InMemoryParser(request.headers, request.stream(), max_files=10, max_fields=max_fields)
-    try:
-        form = await parser.parse()
-    except (MultiPartException, ValueError) as error:
-        raise Invalid(f"The multipart body is malformed: {error}") from None
-    parts: dict[str, bytes] = {}
-    for name, value in form.multi_items():
-        if name in parts:
+class _Parts:
+    """Collects what the parser finds. Starlette's collector would pass a body that is cut short."""
+
+    def __init__(self) -> None:
+        self.found: dict[str, bytes] = {}
+        self.whole = False
+        self._header = self._disposition = b""
+        self._pieces: list[memoryview] = []
+
+    def callbacks(self) -> Any:
+        return {
+            "on_header_field": self._header_name,
+            "on_header_value": self._header_value,
+            "on_header_end": self._header_end,
+            "on_part_data": self._data,
+            "on_part_end": self._part_end,
+            "on_end": self._end,
+        }
+
+    def _header_name(self, data: bytes, start: int, end: int) -> None:
+        self._header += data[start:end].lower()
+
+    def _header_value(self, data: bytes, start: int, end: int) -> None:
+        if self._header == b"content-disposition":
+            self._disposition += data[start:end]
+
+    def _header_end(self) -> None:
+        self._header = b""
+
+    def _data(self, data: bytes, start: int, end: int) -> None:
+        self._pieces.append(memoryview(data)[start:end])
+
+    def _part_end(self) -> None:
+        name = parse_options_header(self._disposition)[1].get(b"name", b"").decode(errors="replace")
+        if not name or len(self.found) == MAX_PARTS:
+            raise Invalid(f"A request has at most {MAX_PARTS} parts, and each needs a name.")
+        if name in self.found:
             raise Invalid(f"{name}: sent twice.")
-        parts[name] = await value.read() if isinstance(value, UploadFile) else value.encode()
-    await form.close()
-    return parts
+        self.found[name] = b"".join(self._pieces)
+        self._disposition, self._pieces = b"", []
+
+    def _end(self) -> None:
+        self.whole = True
+
+
+async def read_parts(request: Request) -> dict[str, bytes]:
+    """Every part by name, whether it was sent as a file or as a field."""
+    media_type, options = parse_options_header(request.headers.get("content-type"))
+    if media_type.lower() != b"multipart/form-data" or not options.get(b"boundary"):
+        raise UnsupportedType("Send the request as multipart/form-data, with its boundary.")
+    parts = _Parts()
+    try:
+        parser = MultipartParser(options[b"boundary"], parts.callbacks())
+        async for chunk in request.stream():
+            parser.write(chunk)
+    except FormParserError:
+        raise Invalid("The multipart body is malformed.") from None
+    if not parts.whole:
+        raise Invalid("The multipart body ends before its closing boundary.")
+    return parts.found
 
 
 async def read_upload(request: Request) -> Upload:

@@ -1,0 +1,1 @@
+"""The pages behind an invitation's link."""

@@ -1,0 +1,1 @@
+"""Pushes the event feed to clients, as Standard Webhooks."""
