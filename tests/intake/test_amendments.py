@@ -1,0 +1,79 @@
+"""Replacing documents and correcting details, through the API."""
+
+from kyc_intake import amendments
+from kyc_intake.uploads import Upload
+from kyc_shared.application import Application
+from kyc_shared.auth import Caller
+from kyc_shared.messaging.transaction import Transaction
+from tests.intake.helpers import amend, attempts, files, ok, refused
+from tests.support.stack import JPEG, PDF, application
+
+
+def in_review(stack, tenant, declared):
+    id_ = stack.submit(declared, tenant=tenant)
+    return id_, stack.reaches(id_, "in_review", tenant)
+
+
+def test_an_unreadable_document_is_replaced_and_only_its_check_runs(stack, client, tenant):
+    id_, status = in_review(stack, tenant, application("Address-Unreadable"))
+    assert status["replaceable_documents"] == ["proof_of_address"]
+    assert "blurred" in status["advice"]["proof_of_address"]
+    assert "selfie: cannot be replaced" in refused(amend(client, id_, selfie=JPEG), 409)
+    assert ok(amend(client, id_, proof_of_address=PDF + b"2"), 202)["status"] == "checking"
+    ok(amend(client, id_, proof_of_address=PDF + b"2"), 200)
+    stack.case(id_, tenant=tenant, round_=2)
+    assert attempts(stack, id_) == {"identity": 1, "address": 2, "sanctions": 1}
+    assert len(files(stack, id_)) == 4
+
+
+def test_a_new_identity_document_may_bring_its_back(stack, client, tenant):
+    id_, _ = in_review(stack, tenant, application("Identity-Unreadable"))
+    refused(amend(client, id_, identity_document_back=JPEG), 409)
+    ok(amend(client, id_, identity_document=JPEG, identity_document_back=JPEG), 202)
+
+
+def test_corrected_details_run_all_three_checks(stack, client, tenant):
+    declared = application("Identity-Unreadable")
+    id_, _ = in_review(stack, tenant, declared)
+    assert "keeps the reference" in refused(amend(client, id_, application()), 422)
+    ok(amend(client, id_, application("Corrected", reference=declared["reference"])), 202)
+    stack.case(id_, tenant=tenant, round_=2)
+    assert attempts(stack, id_) == {"identity": 2, "address": 2, "sanctions": 2}
+
+
+def test_nothing_is_replaced_unless_it_is_wanted(stack, client, tenant):
+    declared = application("Sanctions-Hit")
+    id_, status = in_review(stack, tenant, declared)
+    assert status["replaceable_documents"] == []
+    renamed = application("Other", reference=declared["reference"])
+    assert "not waiting" in refused(amend(client, id_, renamed, selfie=JPEG), 409)
+    assert len(files(stack, id_)) == 3
+
+
+def test_replacements_are_limited(stack, client, tenant):
+    id_, _ = in_review(stack, tenant, application("Address-Inconclusive"))
+    for round_, left in enumerate([5, 4, 3, 2, 1, 0], 1):
+        case = stack.case(id_, tenant=tenant, round_=round_)
+        asked = {"check": "address", "new_document": True}
+        ok(stack.decide(case, "request_more", tenant=tenant, **asked), 202)
+        assert stack.reaches(id_, "action_needed", tenant)["replacements_left"] == left
+        response = amend(client, id_, proof_of_address=PDF)
+        assert response.status_code == (202 if left else 409)
+    assert "as often as is allowed" in refused(response, 409)
+    assert stack.status(id_, tenant)["replaceable_documents"] == []
+
+
+async def test_the_bank_never_reads_a_correction_that_was_not_checked(
+    stack, platform, tenant, monkeypatch
+):
+    declared = application("Identity-Unreadable")
+    id_, _ = in_review(stack, tenant, declared)
+    case = stack.case(id_, tenant=tenant)
+    # Intake admits a correction, but the approval overtakes its event.
+    monkeypatch.setattr(Transaction, "emit", lambda *arguments: None)
+    late = Application(**application("Unchecked", reference=declared["reference"]))
+    await amendments.amend(platform, Caller(tenant, "c", "client"), id_, Upload(late, {}))
+    ok(stack.decide(case, "approve", tenant=tenant), 202)
+    stack.reaches(id_, "approved", tenant)
+    read = ok(stack.http("intake", "bank", tenant=tenant).get(f"/v1/applications/{id_}/details"))
+    assert read["application"]["applicant"]["family_name"] == "Identity-Unreadable"
