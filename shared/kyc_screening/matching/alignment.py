@@ -1,0 +1,190 @@
+"""Pairs the words of two names one to one, and says what each pair or leftover is worth."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from kyc_screening.matching import weights
+from kyc_screening.matching.names import MINOR_ROLES, Form
+from kyc_screening.matching.spelling import joint_key
+from kyc_screening.matching.words import SAME, Likeness, joint_likeness, likeness
+
+
+class Pair(NamedTuple):
+    """Each side has a bit for each of its words. It is 0 where that name has no such part."""
+
+    subject: int
+    listed: int
+    how: str
+    agreement: float
+    doubt: float
+    firm: bool = False  # the index is sure to find this pair
+
+
+def places(bits: int) -> list[int]:
+    return [at for at in range(bits.bit_length()) if bits >> at & 1]
+
+
+def align(subject: Form, listed: Form) -> list[Pair] | None:
+    """None unless two firm pairs hold the names together, or one that covers a name's core."""
+    offers = _word_pairs(subject, listed)
+    if sum(offer.how is SAME.how for offer in offers) < max(len(subject.words), len(listed.words)):
+        offers += _joint_pairs(subject, listed)
+        offers += [Pair(pair[1], pair[0], *pair[2:]) for pair in _joint_pairs(listed, subject)]
+    elif len(subject.words) != len(listed.words):
+        offers += _joint_pairs(subject, listed)
+    offers.sort(key=_merit)
+    pairs, used_subject, used_listed = [], 0, 0
+    for offer in offers:
+        if not (offer.subject & used_subject or offer.listed & used_listed):
+            pairs.append(offer)
+            used_subject |= offer.subject
+            used_listed |= offer.listed
+    firm = [pair for pair in pairs if pair.firm]
+    if len(firm) < 2 and not any(
+        subject.stands_alone(pair.subject) or listed.stands_alone(pair.listed) for pair in firm
+    ):
+        return None
+    spare_subject = [at for at in range(len(subject.words)) if not used_subject >> at & 1]
+    spare_listed = [at for at in range(len(listed.words)) if not used_listed >> at & 1]
+    if spare_subject and spare_listed:
+        pairs += _shortenings(subject, listed, spare_subject, spare_listed)
+    pairs.sort()
+    remarks = list(_remarks(subject, listed, pairs))
+    if spare_subject or spare_listed:
+        pairs += _leftovers(subject, listed, pairs, spare_subject, spare_listed)
+    return pairs + remarks
+
+
+def _merit(pair: Pair) -> float:
+    """Best first. Each word that a pair takes up is one that will not count as missing."""
+    return pair.doubt - pair.agreement - 2 * (pair.subject.bit_count() + pair.listed.bit_count())
+
+
+def _word_pairs(subject: Form, listed: Form) -> list[Pair]:
+    pairs = []
+    for i, a in enumerate(subject.words):
+        for j, b in enumerate(listed.words):
+            if alike := likeness(a, b):
+                roles = subject.roles[i], listed.roles[j]
+                minor = roles[0] in MINOR_ROLES or roles[1] in MINOR_ROLES
+                if minor and alike is not SAME and not _minor_pair(roles, alike):
+                    continue
+                weight = min(subject.weight(i), listed.weight(j))
+                doubt = alike.doubt
+                if minor and roles[0] == roles[1]:
+                    doubt = min(doubt, weights.MINOR_WORD)
+                elif alike is not SAME and roles == ("c", "c"):
+                    doubt += weights.BOTH_KNOWN
+                firm = alike.firm and not minor
+                pairs.append(Pair(1 << i, 1 << j, alike.how, weight, doubt, firm))
+    return pairs
+
+
+def _minor_pair(roles: tuple[str, str], alike: Likeness) -> bool:
+    """A particle may be misspelt, but a short name is not taken for one."""
+    return "i" not in roles and (roles[0] == roles[1] or alike.doubt <= weights.TYPO)
+
+
+_joints = lru_cache(maxsize=2**14)(Form.joints)
+_joint_key = lru_cache(maxsize=2**14)(joint_key)
+
+
+def _joint_pairs(split: Form, whole: Form) -> list[Pair]:
+    pairs = []
+    keys = [_joint_key(each.text) for each in whole.words]
+    for joint in _joints(split):
+        if joint.key not in keys:
+            continue
+        for at, single in enumerate(whole.words):
+            if keys[at] == joint.key and (alike := joint_likeness(joint.text, single)):
+                weight = sum(map(split.weight, places(joint.places)))
+                firm = whole.roles[at] not in MINOR_ROLES
+                pairs.append(Pair(joint.places, 1 << at, alike.how, weight, alike.doubt, firm))
+    return pairs
+
+
+def _shortenings(
+    subject: Form, listed: Form, spare_subject: list[int], spare_listed: list[int]
+) -> list[Pair]:
+    """Pair initials and abbreviations with spare words, and take those off the two lists."""
+    pairs = []
+    for i in spare_subject.copy():
+        for j in spare_listed:
+            a, b = subject.words[i].text, listed.words[j].text
+            if a[0] != b[0]:
+                continue
+            short, long = (a, b) if len(a) < len(b) else (b, a)
+            roles = subject.roles[i] + listed.roles[j]
+            if subject.is_person and len(short) == 1 and "p" not in roles:
+                doubt = weights.LATER_INITIAL if roles.strip("i") in "ms" else weights.FIRST_INITIAL
+                pairs.append(Pair(1 << i, 1 << j, "an initial", weights.INITIAL, doubt))
+            elif not subject.is_person and "n" not in roles and _abbreviates(short, long):
+                agreement = weights.GENERIC_WORD
+                pairs.append(Pair(1 << i, 1 << j, "abbreviated", agreement, weights.ABBREVIATED))
+            else:
+                continue
+            spare_subject.remove(i)
+            spare_listed.remove(j)
+            break
+    return pairs
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    letters = iter(long)
+    by_consonants = set("aeiou").isdisjoint(short[1:]) and all(each in letters for each in short)
+    return 2 < len(short) < len(long) - 1 and (long.startswith(short) or by_consonants)
+
+
+def _remarks(subject: Form, listed: Form, pairs: list[Pair]) -> Iterator[Pair]:
+    """What is doubtful about the pairs as a whole. They come in the subject's order."""
+    main = [pair.listed for pair in pairs if pair.agreement > weights.MINOR_WORD]
+    # Family name first or last is one order, read round a circle.
+    if sum(a > b for a, b in zip(main, main[1:] + main[:1], strict=True)) > 1:
+        yield Pair(0, 0, "the parts are in another order", 0, weights.REORDERED)
+    if listed.is_person:
+        matched = {listed.roles[at] for at in places(sum(pair.listed for pair in pairs))}
+        if "g" in listed.roles and matched.isdisjoint("gm"):
+            yield Pair(0, 0, "no listed given name is matched", 0, weights.NO_GIVEN_NAME)
+        if "f" in listed.roles and matched.isdisjoint("fs"):
+            yield Pair(0, 0, "the listed family name is not matched", 0, weights.NO_FAMILY_NAME)
+
+
+def _leftovers(
+    subject: Form,
+    listed: Form,
+    pairs: list[Pair],
+    spare_subject: list[int],
+    spare_listed: list[int],
+) -> list[Pair]:
+    """A missing part costs little. Two parts that contradict each other cost a lot."""
+    only_subject, only_listed = weights.ONLY_SUBJECT, weights.ONLY_LISTED
+    if not subject.is_person:
+        only_subject = only_listed = weights.ONLY_ONE_ORGANISATION
+    rivals = [j for j in spare_listed if listed.roles[j] not in "pl"]
+    taken = set()
+    leftovers = []
+    for i in spare_subject:
+        doubt = only_subject[subject.roles[i]]
+        if rivals and subject.roles[i] not in "pl":
+            slot = _follows(i, [pair.subject for pair in pairs])
+            sides = [pair.listed for pair in pairs]
+            j = next((j for j in rivals if _follows(j, sides) == slot), None)
+            if j is not None:
+                rivals.remove(j)
+                taken.add(j)
+                doubt += only_listed[listed.roles[j]] + weights.CONTRADICTION
+                leftovers.append(Pair(1 << i, 1 << j, "different", 0, doubt))
+                continue
+            doubt += weights.DIVERGENCE
+        leftovers.append(Pair(1 << i, 0, "not in the listed name", 0, doubt))
+    return leftovers + [
+        Pair(0, 1 << j, "not in the subject's name", 0, only_listed[listed.roles[j]])
+        for j in spare_listed
+        if j not in taken
+    ]
+
+
+def _follows(at: int, sides: list[int]) -> int:
+    """Which pair comes last before a word, reading round a circle."""
+    return sides.index(max([side for side in sides if side < 1 << at] or sides))

@@ -1,0 +1,90 @@
+"""A subject or an entry, made ready for matching."""
+
+import re
+from typing import NamedTuple
+
+from anyascii import anyascii
+
+from kyc_screening.matching.names import (
+    Form,
+    looks_like_organisation,
+    organisation_form,
+    person_form,
+)
+from kyc_screening.matching.scripts import latin_words
+from kyc_screening.model import Entry, Subject
+
+MIN_IDENTIFIER_LENGTH = 6  # shorter numbers are shared by chance
+_NOT_ALPHANUMERIC = re.compile("^IMO|[^A-Z0-9]")
+_DIGIT = re.compile(r"\d")
+_PLACEHOLDERS = "01234567890 9876543210"
+
+
+class Profile(NamedTuple):
+    forms: tuple[Form, ...]
+    # Values that match only when equal: "#" and an identifier, or "=" and a whole name's letters.
+    marks: tuple[str, ...]
+
+
+def identifier_mark(number: str) -> str | None:
+    plain = _NOT_ALPHANUMERIC.sub("", anyascii(number).upper())
+    if len(plain) < MIN_IDENTIFIER_LENGTH or len(set(plain)) < 3 or plain in _PLACEHOLDERS:
+        return None
+    # Spreadsheets drop a number's leading zeros.
+    return "#" + plain.lstrip("0")
+
+
+def subject_profile(subject: Subject) -> Profile:
+    written = latin_words(subject.name)
+    forms, marks = [], []
+    numbers = subject.identifiers
+    if _DIGIT.search(subject.name):
+        numbers = (*numbers, subject.name)  # a number typed where the name goes
+    if subject.type in ("person", "unknown"):
+        forms.append(person_form(written, listed=False))
+        # "Person" is the default type, so a company is often screened as one.
+        marks.append("=" + "".join(written).replace(",", ""))
+    if subject.type != "person" or looks_like_organisation(written):
+        forms.append(organisation_form(written))
+    if numbers:
+        marks += filter(None, map(identifier_mark, numbers))
+    return Profile(tuple(filter(None, forms)), tuple(marks))
+
+
+def listed_forms(entry: Entry, text: str) -> list[Form]:
+    written = latin_words(text)
+    forms = []
+    if entry.type in ("person", "unknown"):
+        forms.append(person_form(written, listed=True))
+    if entry.type != "person":
+        forms.append(organisation_form(written))
+    return list(filter(None, forms))
+
+
+def whole_name_marks(entry: Entry, form: Form, text: str) -> tuple[str, ...]:
+    """An organisation's name as listed, and without its legal form."""
+    if form.is_person or entry.type != "organisation":
+        return ()
+    bare = (each.text for each, role in zip(form.words, form.roles, strict=True) if role != "l")
+    return "=" + "".join(latin_words(text)).replace(",", ""), "=" + "".join(bare)
+
+
+class Listed(NamedTuple):
+    """One form of one of an entry's names."""
+
+    entry: Entry
+    at: int  # the name's place in the entry
+    form: Form
+    marks: tuple[str, ...]
+
+
+def listed_names(entry: Entry) -> list[Listed]:
+    return [
+        Listed(entry, at, form, whole_name_marks(entry, form, text) if strength != "weak" else ())
+        for at, (text, strength) in enumerate(entry.names)
+        for form in listed_forms(entry, text)
+    ]
+
+
+def identifier_marks(entry: Entry) -> list[str]:
+    return [mark for each in entry.identifiers if (mark := identifier_mark(each.number))]

@@ -1,0 +1,159 @@
+"""One word of a name, and how alike two words are.
+
+Two words are *firmly* alike only if they share one of their `keys`. The index looks words up by
+those keys, and that is why it misses nothing.
+"""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA, LCSseq
+
+from kyc_screening.matching import spelling, weights
+from kyc_screening.matching.scripts import UNVOWELLED
+from kyc_screening.reference import rows
+
+MAX_TYPO_LENGTH = 30  # a longer word is not a word, and would have too many keys
+
+_PATRONYMIC = re.compile("..[oea][vw]([iy]t?[cs]h|na)$")
+_PINYIN = re.compile(
+    "([bpmfdtnlgkhjqxrzcsyw]|[zcs]h)(a[io]?|[aei]ng?|ei?|i[aeu]?|iao|[iu]ang?|i?ong|ou?|u[aino]?)"
+)
+
+
+class Tables(NamedTuple):
+    ranks: dict[str, int]  # by reading
+    groups: dict[str, frozenset[int]]  # by reading: its lines in variants.txt
+    classes: dict[str, frozenset[str]]
+
+
+@cache
+def tables() -> Tables:
+    ranks: dict[str, int] = {}
+    for rank, *names in sorted(rows("frequencies.txt"), reverse=True):
+        ranks |= {spelling.readings(name)[0]: int(rank) for name in names}
+    groups: dict[str, frozenset[int]] = {}
+    inherited: dict[str, int] = {}
+    for line, names in enumerate(rows("variants.txt")):
+        readings = [spelling.readings(name)[0] for name in names]
+        shared_rank = max(2, ranks.get(readings[0], 3)) if len(names[0]) < 5 else None
+        for reading in readings:
+            groups[reading] = groups.get(reading, frozenset()) | {line}
+            own = min(ranks.get(reading, 3), inherited.get(reading, 3))
+            inherited[reading] = min(own, shared_rank or ranks.get(readings[0], 3))
+    classes: dict[str, frozenset[str]] = {}
+    for name, *words in rows("words.txt"):
+        classes[name] = classes.get(name, frozenset()).union(words)
+    return Tables(ranks | inherited, groups, classes)
+
+
+class Word:
+    __slots__ = ("groups", "is_known", "readings", "sounds", "text", "unvowelled", "weight")
+
+    def __init__(self, written: str) -> None:
+        self.text = text = written.removesuffix(UNVOWELLED)
+        self.unvowelled = text != written
+        self.readings = readings = spelling.readings(text)
+        self.sounds = tuple(map(spelling.sound, readings))
+        ranks, groups, _ = tables()
+        self.groups = groups.get(readings[0])
+        rank = ranks.get(readings[0])
+        self.is_known = rank is not None
+        if rank:
+            self.weight = weights.BY_RANK[rank]
+        elif len(text) < 7 and _PINYIN.fullmatch(text):
+            self.weight, self.is_known = weights.SYLLABLE, True
+        elif is_patronymic(text):
+            self.weight = weights.PATRONYMIC
+        else:
+            self.weight = weights.BY_LENGTH[min(len(text), 7)]
+
+    def keys(self) -> list[str | bytes | int]:
+        text = self.text
+        keys: list[str | bytes | int] = [text, *self.sounds, *(self.groups or ())]
+        if 2 < len(text) <= MAX_TYPO_LENGTH:
+            keys += [text[:at] + text[at + 1 :] for at in range(len(text))]
+        return keys
+
+    def consonants(self) -> set[bytes]:
+        """The keys by which a word without vowels meets other words."""
+        return set(map(spelling.consonants, self.sounds))
+
+
+word = lru_cache(maxsize=2**17)(Word)
+
+
+def is_patronymic(text: str) -> bool:
+    return len(text) > 6 and text[-1] in "ha" and _PATRONYMIC.search(text) is not None
+
+
+class Likeness(NamedTuple):
+    doubt: float
+    how: str
+    firm: bool = True
+
+
+SAME = Likeness(0, "the same")
+
+
+@lru_cache(maxsize=2**16)
+def likeness(a: Word, b: Word) -> Likeness | None:
+    """How `a` may be `b`. The order of the two makes no difference."""
+    if a.text == b.text:
+        return SAME
+    if a.groups and b.groups and not a.groups.isdisjoint(b.groups):
+        return Likeness(weights.VARIANT, "another form of the same name")
+    edits = OSA.distance(a.readings[0], b.readings[0])
+    if len(a.readings) + len(b.readings) > 2:
+        edits = min([OSA.distance(x, y) for x in a.readings for y in b.readings])
+    length = max(len(a.text), len(b.text))
+    is_typo = 2 < length <= MAX_TYPO_LENGTH and OSA.distance(a.text, b.text) == 1
+    if a.text.isdigit() or b.text.isdigit():
+        return None
+    if not edits:
+        return Likeness(weights.VARIANT, "another spelling of the same sounds")
+    if a.unvowelled != b.unvowelled and not a.consonants().isdisjoint(b.consonants()):
+        return _unvowelled(a, b) if a.unvowelled else _unvowelled(b, a)
+    more = weights.SHORT_WORD * max(0, 5 - length)
+    if a.is_known and b.is_known:
+        more += weights.BOTH_KNOWN
+    if edits * 3 <= length and not set(a.sounds).isdisjoint(b.sounds):
+        return Likeness(weights.SOUND_EDIT * edits**0.7 + more, "spelt differently, sounds alike")
+    if is_typo:
+        return Likeness(weights.TYPO + more, "one letter apart")
+    if edits * 3.5 <= length:
+        return Likeness(weights.LOOSE_EDIT * edits + more, "a similar spelling", firm=False)
+    short, long = sorted((a.text, b.text), key=len)
+    if len(short) > 3 and long.startswith(short):
+        return Likeness(weights.SHORTENED + more, "one is the start of the other", firm=False)
+    return None
+
+
+def _unvowelled(bare: Word, full: Word) -> Likeness:
+    """The vowels that the script does write should be there too, and in their places."""
+    stray = min(
+        len(x) - LCSseq.similarity(x, y)
+        for x in map(_long_vowels, bare.readings)
+        for y in map(_long_vowels, full.readings)
+    )
+    few_consonants = max(0, 3 - max(map(len, bare.consonants())))
+    doubt = weights.UNVOWELLED * (1 + stray / 2 + few_consonants / 2)
+    return Likeness(doubt, "the same consonants, from a script that leaves out vowels")
+
+
+def _long_vowels(reading: str) -> str:
+    return reading.replace("o", "u").replace("e", "i").replace("p", "b").replace("v", "f")
+
+
+def joint_likeness(joined: str, single: Word) -> Likeness | None:
+    """How words run together may be one word, given that the two have the same joint key."""
+    if joined == single.text:
+        return Likeness(weights.JOINED, "the same, written as one word")
+    edits = min(OSA.distance(x, y) for x in spelling.readings(joined) for y in single.readings)
+    if single.unvowelled:
+        edits //= 3
+    if edits * 4 > len(single.text):
+        return None
+    doubt = weights.JOINED + weights.VARIANT + weights.SOUND_EDIT * edits
+    return Likeness(doubt, "written as one word, and spelt differently")
