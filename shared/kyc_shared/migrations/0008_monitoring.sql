@@ -29,7 +29,7 @@ CREATE TABLE list_deliveries (
     added integer NOT NULL,
     changed integer NOT NULL,
     removed integer NOT NULL,
-    published_at timestamptz,
+    published date,
     revision bigint,
     source text NOT NULL,
     received_at timestamptz NOT NULL DEFAULT now(),
@@ -65,9 +65,10 @@ CREATE TABLE customers (
     restricted boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now(),
     offboarded_at timestamptz,
-    erased boolean NOT NULL DEFAULT false,
-    UNIQUE (tenant, reference)
+    erased boolean NOT NULL DEFAULT false
 );
+-- Not unique: an application may be approved under the reference of an imported customer.
+CREATE INDEX customers_reference ON customers (tenant, reference);
 CREATE INDEX customers_verified ON customers (tenant, risk_tier, verified_on)
     WHERE offboarded_at IS NULL AND NOT renewing;
 CREATE INDEX customers_expiring ON customers (tenant, document_expires_on)
@@ -145,10 +146,11 @@ CREATE TABLE rescreen_runs (
     number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     tenant text NOT NULL,
     cause text NOT NULL,
-    lists text NOT NULL,
+    lists_seq bigint NOT NULL,  -- the last change that added or withdrew a list
     matching text NOT NULL,
     policy_version text NOT NULL,
     status text NOT NULL,
+    latest boolean NOT NULL DEFAULT true,
     needs_release boolean NOT NULL DEFAULT false,
     customers_with_hits integer,
     new_cases integer,
@@ -157,7 +159,7 @@ CREATE TABLE rescreen_runs (
     screened_at timestamptz,
     released_by text
 );
-CREATE INDEX rescreen_runs_latest ON rescreen_runs (tenant, number);
+CREATE UNIQUE INDEX rescreen_runs_latest ON rescreen_runs (tenant) WHERE latest;
 
 -- What is known of each hit. Who and what matched is in the vault, in `record`.
 CREATE TABLE customer_hits (

@@ -34,8 +34,8 @@ class MonitoringPolicy(Section):
     ]
     # A rescreen of everyone that would open more cases than this waits for an admin.
     bulk_cases_without_release: NonNegativeInt = 500
-    # A list version is quarantined if it drops more than this share of entries, or of aliases.
-    max_removed_share: float = Field(default=0.05, gt=0, le=1)
+    # A list version is quarantined if it shrinks by more than this, or loses this share of aliases.
+    max_shrink_share: float = Field(default=0.05, gt=0, le=1)
     max_lost_alias_share: float = Field(default=0.2, gt=0, le=1)
     # This many applications that share one value within the window open a case.
     signal_window_hours: int = Field(default=24, ge=1, le=MAX_SIGNAL_WINDOW_HOURS)

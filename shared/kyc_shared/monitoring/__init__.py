@@ -1,0 +1,1 @@
+"""The parts of monitoring that its service, the commands and the console all use."""
