@@ -19,14 +19,15 @@ WHERE id = ANY($1) AND coalesce(waiting -> 'question' ->> 'kind', status) = $2
 """
 
 
-def _results(inputs: Inputs) -> list[Payload]:
+def _results(inputs: Inputs, policy_version: str) -> list[Payload]:
     state = {"inputs": inputs.model_dump()}
-    common = {"status": "pass", "provider": "sandbox", "attempt": 1, "policy_version": "bench"}
+    common = {"status": "pass", "provider": "sandbox", "attempt": 1}
     return [
         CheckCompleted(
             result=CheckResult(
                 **common,
                 check=check,
+                policy_version=policy_version,
                 inputs_digest=inputs_digest(state, check),
                 completed_at=datetime.now(UTC),
                 screening=Screening(list_seq=0) if check == "sanctions" else None,
@@ -39,7 +40,8 @@ def _results(inputs: Inputs) -> list[Payload]:
 async def feed(stack: Stack, count: int) -> None:
     documents = {part: new_id(part) for part in DOCUMENTS}
     inputs = Inputs(kind="person", details=new_id("details"), documents=documents)
-    ids, results = [new_id("app") for _ in range(count)], _results(inputs)
+    ids = [new_id("app") for _ in range(count)]
+    results = _results(inputs, stack.sql("SELECT version FROM policies_in_force")[0]["version"])
     stages = {
         "checks": lambda id_: [ApplicationSubmitted(inputs=inputs)],
         "bank": lambda id_: results,

@@ -20,6 +20,8 @@ def prepare_database(settings: Settings, policy: Policy, *, replace_policy: bool
 
     async def set_policy(platform: Platform) -> Policy:
         async with platform.transaction() as tx:
+            if replace_policy:
+                await tx.db.execute("DELETE FROM policies_in_force WHERE tenant <> '*'")
             if replace_policy or not await tx.db.fetchval("SELECT true FROM policies_in_force"):
                 await put_in_force(tx, ALL_TENANTS, policy, operator())
         return await platform.policies.in_force(ALL_TENANTS)

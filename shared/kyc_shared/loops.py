@@ -48,5 +48,5 @@ async def repeat(
         try:
             await chore()
         except Exception as error:
-            log.warning("chore_failed", chore=getattr(chore, "__name__", ""), **describe(error))
+            log.warning("chore_failed", **describe(error))
         await pause(stopping, every_s)

@@ -1,6 +1,5 @@
 """Every route of intake refuses the anonymous, the wrong role and the other tenant."""
 
-
 import httpx
 import pytest
 from fastapi.routing import iter_route_contexts

@@ -35,6 +35,10 @@ def up(
         list[str] | None,
         typer.Option(help="Start this service only, to run the others yourself; may be repeated."),
     ] = None,
+    restore: Annotated[
+        Path | None,
+        typer.Option(help="A backup to start from, in a data folder that has only secrets.json."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Start Kafka, Postgres, every service and the sandbox bank, until Ctrl-C."""
@@ -45,6 +49,7 @@ def up(
         sandbox=sandbox,
         lists=tuple(lists or ()),
         policy=read_policy(policy) if policy else None,
+        restore=restore,
         services=tuple(only or LOCAL),
     )
     with LocalStack(data_dir(), options) as stack:

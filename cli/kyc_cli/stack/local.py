@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import httpx
 
-from kyc_cli import install
+from kyc_cli import backups, install
 from kyc_cli.services import LOCAL
 from kyc_cli.stack import folder, kafka, ports, postgres
 from kyc_cli.stack.children import Child, Children
@@ -36,6 +36,7 @@ class StackOptions:
     lists: tuple[Path, ...] = ()
     policy: Policy | None = None  # otherwise the one in force stays, or a new stack gets `local`
     services: tuple[str, ...] = LOCAL
+    restore: Path | None = None
 
 
 class LocalStack:
@@ -117,8 +118,10 @@ class LocalStack:
         print("Starting Kafka and Postgres...", file=sys.stderr)
         children.start(kafka.prepare(self.data / "kafka", broker_port, controller_port))
         children.start(postgres.prepare(self.data / "postgres", database_port, password))
-        is_ready = [str(postgres.binary("pg_isready")), "-qh", "127.0.0.1", f"-p{database_port}"]
-        self._await("postgres", lambda: subprocess.run([*is_ready, "-U", "kyc"]).returncode == 0)
+        self._await("postgres", partial(postgres.is_ready, database_port))
+        if options.restore:
+            restored = backups.restore(self.settings, options.restore, postgres.programs())
+            print(f"Restored {options.restore}: {json.dumps(restored)}", file=sys.stderr)
         self._policy = install.prepare_database(
             self.settings,
             options.policy or read_policy("local"),

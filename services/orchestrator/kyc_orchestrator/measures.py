@@ -59,7 +59,9 @@ GAUGES = {
     """,
     Gauge("kyc_threads_parked", "Checks that wait to try again.", ["check"]): f"""
         SELECT name, count(id) FROM unnest(ARRAY{list(CHECKS)}) AS name
-        LEFT JOIN outbox ON topic = 'kyc.checks.' || name AND due_at > now() GROUP BY name
+        LEFT JOIN outbox ON topic = 'kyc.checks.' || name AND due_at > now()
+            AND id NOT IN (SELECT timer_id FROM vendor_waits WHERE due_at IS NOT NULL)
+        GROUP BY name
     """,
     Gauge("kyc_threads_stuck", "Threads that nothing is on the way to move."): """
         SELECT count(*) FROM waiting_threads

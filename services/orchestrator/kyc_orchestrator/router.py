@@ -48,8 +48,12 @@ def approval_stands(state: State) -> bool:
 
 
 def screening_is_current(state: State) -> bool:
-    """No list has changed since the screening, and none that it used has gone stale."""
-    screening, world = screening_of(current_results(state)), state["world"]
+    """No list or policy has changed since the screening, and no list has gone stale."""
+    world = state["world"]
+    same_policy = [
+        r for r in current_results(state) if r["policy_version"] == world["policy_version"]
+    ]
+    screening = screening_of(same_policy)
     if screening is None or screening["list_seq"] < world["list_seq"]:
         return False
     until = screening["valid_until"]

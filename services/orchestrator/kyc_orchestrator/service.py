@@ -11,10 +11,11 @@ from kyc_shared.events.accounts import AccountCreated, AccountRefused, OpeningRe
 from kyc_shared.events.applications import ApplicationSubmitted
 from kyc_shared.events.cases import CaseDecided
 from kyc_shared.events.checks import CheckCompleted
-from kyc_shared.loops import repeat
+from kyc_shared.loops import repeat, through_outages
 from kyc_shared.messaging.consumer import consume
 from kyc_shared.messaging.sweep import Sweep
 from kyc_shared.platform import Platform
+from kyc_shared.records import retention
 
 SOURCES = (topics.APPLICATIONS, topics.CHECK_RESULTS, topics.DECISIONS, topics.BANK_REPLIES)
 TYPES = (
@@ -34,5 +35,12 @@ async def run(platform: Platform) -> None:
         Sweep(platform).run(),
         Sealer(platform, measures.count).run(),
         repeat(partial(measures.read_gauges, platform), measures.EVERY_S, platform.stopping),
+        _keep_records(platform),
         repeat(partial(pruning.prune, platform), 600, platform.stopping),
     )
+
+
+async def _keep_records(platform: Platform) -> None:
+    # In case the database was restored by means that this product never heard of.
+    await through_outages(retention.erase_again, platform)
+    await repeat(partial(retention.apply_retention, platform), 3600, platform.stopping)

@@ -9,7 +9,6 @@ from langgraph.types import interrupt
 
 from kyc_orchestrator import versions
 from kyc_orchestrator.evidence import DOCUMENTS, current_results, evidence_digest
-from kyc_orchestrator.router import approval_stands
 from kyc_orchestrator.state import Audit, State
 from kyc_shared.approval import refusal
 from kyc_shared.events.cases import Decision
@@ -27,9 +26,10 @@ def wait_for_checks(state: State) -> State:
             earlier = (each for each in state.get("holders", []) if each != holder)
             update["holders"] = [*earlier, holder]
     if "inputs" in answer:
-        update |= _amended(answer)
+        return _upgraded(state, update | _amended(answer))
     # A thread that waits here under an approval is only being rescreened: it is decided.
-    return update if approval_stands(state) else _upgraded(state, update)
+    decided = (state.get("decision") or {}).get("decision") == "approve"
+    return update if decided else _upgraded(state, update)
 
 
 def review(state: State) -> State:

@@ -1,4 +1,4 @@
--- depends: 0003_cases
+-- depends: 0008_monitoring
 
 CREATE VIEW case_queue_depths AS
 SELECT tenant, priority, count(*) AS cases, min(updated_at) AS waiting_since,
@@ -40,3 +40,22 @@ CREATE TABLE record_states (
     documents_deleted_at timestamptz,
     erased_at timestamptz
 );
+
+CREATE INDEX applications_renewals ON applications ((inputs ->> 'renews'))
+    WHERE inputs ->> 'renews' IS NOT NULL;
+
+-- The vault owners whose retention periods have begun. A renewal's follow its customer, who is
+-- then the `holder` on whom holds and erasure requests are recorded.
+CREATE VIEW ended_relationships AS
+SELECT id AS owner, id AS holder, tenant, offboarded_at AS ended_at
+FROM customer_statuses WHERE offboarded_at IS NOT NULL
+UNION ALL
+SELECT a.id, c.id, c.tenant, c.offboarded_at
+FROM customer_statuses c JOIN applications a ON a.inputs ->> 'renews' = c.id
+WHERE c.offboarded_at IS NOT NULL
+UNION ALL
+SELECT id, id, tenant, updated_at FROM onboardings
+WHERE status IN ('rejected', 'expired') AND outcome -> 'inputs' ->> 'renews' IS NULL;
+
+CREATE VIEW open_case_owners AS
+SELECT snapshot ->> 'owner' AS owner, tenant FROM cases WHERE status <> 'closed';
