@@ -1,4 +1,4 @@
-"""Calls to an outside HTTP service, with a timeout, a circuit breaker and `Retry-After`.
+"""Calls to an outside HTTP service, with a timeout, a concurrency limit and a circuit breaker.
 
 Nothing here retries: only the caller knows whether a request is safe to repeat.
 """
@@ -109,7 +109,7 @@ class Remote:
         self._name = prefix.removeprefix("KYC_").strip("_").lower()
         self._timeout_s = settings.timeout_s
         self.settle_s = SETTLE_TIMEOUTS * settings.timeout_s
-        self._breaker = Breaker()
+        self._breaker, self._slots = Breaker(), asyncio.Semaphore(settings.concurrency)
         self._client = httpx.AsyncClient(
             base_url=str(url),
             headers=headers,
@@ -123,14 +123,15 @@ class Remote:
 
     async def request(self, method: str, path: str, **content: Any) -> Reply:
         """The service's answer, which may be a refusal. Its trouble is raised as `NoAnswer`."""
-        self._breaker.admit()
-        try:
-            reply = await self._exchange(method, path, content)
-        except NoAnswer as fault:
-            # The path and query may hold personal data.
-            log.warning("remote_failed", remote=self._name, method=method, cause=fault.cause)
-            self._breaker.failed(fault.retry_after_s)
-            raise
+        async with self._slots:
+            self._breaker.admit()
+            try:
+                reply = await self._exchange(method, path, content)
+            except NoAnswer as fault:
+                # The path and query may hold personal data.
+                log.warning("remote_failed", remote=self._name, method=method, cause=fault.cause)
+                self._breaker.failed(fault.retry_after_s)
+                raise
         self._breaker.succeeded()
         return reply
 

@@ -63,7 +63,6 @@ CREATE TABLE bank_instructions (
     traceparent text,
     received_at timestamptz NOT NULL DEFAULT now(),
     due_at timestamptz,  -- when to work on it next; null once it has an outcome
-    claim text,  -- names the one worker that may act on it until then
     tries integer NOT NULL DEFAULT 0,
     settles_at timestamptz,  -- set before the bank is called
     outcome text
