@@ -3,6 +3,7 @@
 import asyncio
 import pkgutil
 import random
+import time
 from datetime import timedelta
 from typing import Generic, Protocol, TypeVar
 
@@ -12,6 +13,7 @@ from kyc_checks.job import Job
 from kyc_checks.registry import PROVIDERS
 from kyc_shared.errors import Invalid, KycError
 from kyc_shared.events.checks import Check
+from kyc_shared.metrics import PROVIDER_FAULTS, PROVIDER_RETRIES, PROVIDER_SECONDS
 from kyc_shared.platform import Platform
 
 Report = TypeVar("Report", covariant=True)
@@ -66,7 +68,7 @@ class Providers(Generic[Report]):
     """One check's providers, each made when the policy first names it."""
 
     def __init__(self, platform: Platform, check: Check) -> None:
-        self._platform, self._makers = platform, PROVIDERS[check]
+        self._platform, self._check, self._makers = platform, check, PROVIDERS[check]
         self._made: dict[str, tuple[Provider[Report], asyncio.Semaphore]] = {}
 
     def chosen(self, by_policy: str) -> str:
@@ -96,14 +98,24 @@ class Providers(Generic[Report]):
             except Transient as fault:
                 if fault.retry_after_s > MAX_PAUSE_S:
                     raise
+                PROVIDER_RETRIES.labels(self._check, name).inc()
                 backoff_s = random.uniform(0.5, 1) * min(FIRST_PAUSE_S * 2**tried, MAX_PAUSE_S)
                 await asyncio.sleep(max(fault.retry_after_s, backoff_s))
         return await self._call_once(name, job)
 
     async def _call_once(self, name: str, job: Job) -> Report:
+        try:
+            return await self._call_in_time(name, job)
+        except ProviderFault as fault:
+            if not isinstance(fault, Pending):
+                PROVIDER_FAULTS.labels(self._check, name, fault.reason_code).inc()
+            raise
+
+    async def _call_in_time(self, name: str, job: Job) -> Report:
         provider = self.get(name)
         # The clock starts once a slot is free, so a backlog only makes an application wait.
         async with self._made[name][1]:
+            started = time.monotonic()
             try:
                 async with asyncio.timeout(job.policy.onboarding.provider_timeout_s) as deadline:
                     return await provider.examine(job)
@@ -111,3 +123,5 @@ class Providers(Generic[Report]):
                 if not deadline.expired():
                     raise
                 raise Transient("provider_timeout") from None
+            finally:
+                PROVIDER_SECONDS.labels(self._check, name).observe(time.monotonic() - started)

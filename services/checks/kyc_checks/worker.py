@@ -6,11 +6,13 @@ from typing import Any
 import structlog
 
 from kyc_checks.job import Job
-from kyc_checks.providers import Outage, ProviderFault
+from kyc_checks.providers import Outage, Pending, ProviderFault
+from kyc_shared import vendor_waits
 from kyc_shared.application import Application
 from kyc_shared.db import is_outage
 from kyc_shared.events import Event, topics
 from kyc_shared.events.checks import Check, CheckCompleted, CheckRequested, CheckResult, Finding
+from kyc_shared.events.shadow import ShadowRequested
 from kyc_shared.graphs.runner import Graph
 from kyc_shared.graphs.saver import BufferedSaver, thread_config
 from kyc_shared.messaging.slow import Commit, SlowConsumer
@@ -37,62 +39,27 @@ class CheckWorker:
         await consumer.run([topics.check_requests(self._check)], [CheckRequested])
 
     async def _work(self, event: Event[CheckRequested]) -> Commit:
-        platform, request = self._platform, event.data
-        box = await platform.vault.open(event.tenant, event.subject, request.inputs.details)
-        application = Application.model_validate(await box.record(request.inputs.details))
-        policy = await platform.policies.version(request.policy_version)
-        job = Job(platform, request, policy, box, application)
-        saver = BufferedSaver()
-        try:
-            state = await self._graph.copy({"checkpointer": saver}).ainvoke(
-                {"attempt": request.attempt},
-                thread_config(f"{event.subject}/{self._check}/{request.attempt}"),
-                context=job,
-                durability="exit",
-            )
-            finding = Finding.model_validate(state["finding"])
-        except ProviderFault as fault:
-            parked_for = datetime.now(UTC) - (request.parked_since or datetime.now(UTC))
-            limit = timedelta(hours=policy.onboarding.max_parked_hours)
-            if isinstance(fault, Outage) and parked_for < limit:
-                return self._park(event, fault, parked_for, limit)
-            finding = _vendor_error(fault.reason_code)
-        except Exception as error:
-            if is_outage(error):
-                raise
-            log.error("check_crashed", application_id=event.subject, **describe(error))
-            finding = _vendor_error("check_crashed")
+        job, saver = await open_job(self._platform, event), BufferedSaver()
+        finding = await examine(self._graph.copy({"checkpointer": saver}), job)
+        if not isinstance(finding, Finding):
+            return finding
+        shadow = getattr(job.policy, self._check).shadow_provider
 
         async def commit(tx: Transaction) -> None:
-            box.store(tx)
+            job.box.store(tx)
             saver.store(tx)
             for write in job.on_commit:
                 await write(tx)
             self._complete(tx, event, finding)
-
-        return commit
-
-    def _park(
-        self, event: Event[CheckRequested], fault: Outage, parked_for: timedelta, limit: timedelta
-    ) -> Commit:
-        wait_s = max(min(parked_for.total_seconds() / 2, MAX_PARK_S), fault.retry_after_s)
-        wait = max(
-            min(timedelta(seconds=wait_s), limit - parked_for), timedelta(seconds=MIN_PARK_S)
-        )
-
-        async def commit(tx: Transaction) -> None:
-            request = event.data
-            again = request.model_copy(update={"parked_since": request.parked_since or tx.now})
-            tx.emit(event.tenant, event.subject, again, due_at=tx.now + wait)
-            if request.parked_since is None:
-                detail = {"attempt": request.attempt, "reason_code": fault.reason_code}
-                tx.audit(event.tenant, event.subject, self._check, "check.parked", **detail)
+            if shadow and not self._platform.settings.sandbox_providers:
+                again = dict(event.data) | {"parked_since": None, "live": finding}
+                tx.emit(event.tenant, event.subject, ShadowRequested(**again))
 
         return commit
 
     def _give_up(self, event: Event[Any], error: Exception) -> Commit:
         async def commit(tx: Transaction) -> None:
-            self._complete(tx, event, _vendor_error("check_crashed"))
+            self._complete(tx, event, vendor_error("check_crashed"))
 
         return commit
 
@@ -111,5 +78,77 @@ class CheckWorker:
         tx.audit(event.tenant, event.subject, self._check, "check.completed", **detail)
 
 
-def _vendor_error(reason_code: str) -> Finding:
+async def open_job(platform: Platform, event: Event[CheckRequested]) -> Job:
+    request = event.data
+    box = await platform.vault.open(event.tenant, event.subject, request.inputs.details)
+    application = Application.model_validate(await box.record(request.inputs.details))
+    policy = await platform.policies.version(request.policy_version)
+    return Job(platform, request, policy, box, application)
+
+
+async def examine(graph: Graph, job: Job) -> Finding | Commit:
+    """Run the subgraph. Returns its finding or, if the check must wait, what to commit for that."""
+    request = job.request
+    try:
+        state = await graph.ainvoke(
+            {"attempt": request.attempt},
+            thread_config(f"{job.application_id}/{request.check}/{request.attempt}"),
+            context=job,
+            durability=None if job.shadow else "exit",
+        )
+        finding = Finding.model_validate(state["finding"])
+    except ProviderFault as fault:
+        parked_for = datetime.now(UTC) - (request.parked_since or datetime.now(UTC))
+        limit = timedelta(hours=job.policy.onboarding.max_parked_hours)
+        if isinstance(fault, Pending) and fault.waited < limit:
+            return _wait(job, fault, limit)
+        if isinstance(fault, Outage) and parked_for < limit:
+            return _park(job, fault, parked_for, limit)
+        finding = vendor_error(fault.reason_code)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        log.error("check_crashed", application_id=job.application_id, **describe(error))
+        finding = vendor_error("check_crashed")
+    if job.replies:
+        replies = {"vendor_replies": job.box.add("vendor_replies", job.replies)}
+        return finding.model_copy(update={"evidence": finding.evidence | replies})
+    return finding
+
+
+def vendor_error(reason_code: str) -> Finding:
     return Finding(status="vendor_error", reason_codes=[reason_code], provider="none")
+
+
+def _pause(waited: timedelta, limit: timedelta, at_least_s: float) -> timedelta:
+    """Half as long as it has waited so far, and never past the policy's limit."""
+    pause = timedelta(seconds=max(min(waited.total_seconds() / 2, MAX_PARK_S), at_least_s))
+    return max(min(pause, limit - waited), timedelta(seconds=MIN_PARK_S))
+
+
+def _park(job: Job, fault: Outage, parked_for: timedelta, limit: timedelta) -> Commit:
+    async def commit(tx: Transaction) -> None:
+        request = job.request
+        again = request.model_copy(update={"parked_since": request.parked_since or tx.now})
+        due_at = tx.now + _pause(parked_for, limit, fault.retry_after_s)
+        tx.emit(job.tenant, job.application_id, again, due_at=due_at)
+        if request.parked_since is None:
+            detail = {"attempt": request.attempt, "reason_code": fault.reason_code}
+            tx.audit(job.tenant, job.application_id, job.actor, "check.parked", **detail)
+
+    return commit
+
+
+def _wait(job: Job, pending: Pending, limit: timedelta) -> Commit:
+    async def commit(tx: Transaction) -> None:
+        await vendor_waits.wait(
+            tx,
+            job.tenant,
+            job.application_id,
+            job.request.model_copy(update={"parked_since": None}),  # the vendor answers: no outage
+            provider=pending.provider,
+            reference=pending.reference,
+            at_most=_pause(pending.waited, limit, pending.poll_s),
+        )
+
+    return commit

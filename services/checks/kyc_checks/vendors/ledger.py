@@ -4,6 +4,7 @@ A run is an application, a check and an attempt. Crashes, parking and redelivery
 attempt; only new inputs or an analyst's request start another.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -72,12 +73,17 @@ class Ledger:
             return str(row["reference"])
         if row and (found := await look_up()):
             return await self._record(step, found, paid=True)
-        claim = new_id("claim")
-        may_send = row is None or row["settled"]
-        if not (may_send and await self._intend(step, claim, settle_s, row and row["claim"])):
+        if row and not row["settled"]:
             raise Outage("vendor_call_unclear")
+        claim = new_id("claim")
         try:
-            reference = await make()
+            # A worker that was frozen here must not send after others have given its call up.
+            async with asyncio.timeout(settle_s / 2):
+                if not await self._intend(step, claim, settle_s, row and row["claim"]):
+                    raise Outage("vendor_call_unclear")
+                reference = await make()
+        except TimeoutError:
+            raise Outage("vendor_call_unclear") from None
         except ProviderFault as fault:
             if had_no_effect(fault):
                 await self._pool.execute(WITHDRAW, *self._key(step), claim)
