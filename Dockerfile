@@ -1,0 +1,23 @@
+# One image for every service: `docker run IMAGE serve intake`.
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY cli cli
+COPY services services
+COPY shared shared
+RUN python -m venv /opt/kycflow \
+    && /opt/kycflow/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.11-slim
+COPY --from=build /opt/kycflow /opt/kycflow
+# All that a service writes goes under /tmp, so the rest of the image can be read-only.
+ENV PATH=/opt/kycflow/bin:$PATH \
+    HOME=/tmp \
+    KYC_DATA_DIR=/tmp/kycflow \
+    KYC_HOST=0.0.0.0 \
+    KYC_SECRETS_DIR=/run/secrets
+RUN useradd --uid 10001 --home-dir /tmp --no-create-home kyc && mkdir -p /run/secrets
+USER 10001
+EXPOSE 8400 8401 8402 9400
+ENTRYPOINT ["kyc"]
+CMD ["--help"]

@@ -1,0 +1,4 @@
+apiVersion: 1
+datasources:
+  - {name: Prometheus, uid: prometheus, type: prometheus, url: "http://prometheus:9090", isDefault: true}
+  - {name: Traces, uid: jaeger, type: jaeger, url: "http://jaeger:16686"}
