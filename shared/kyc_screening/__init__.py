@@ -8,6 +8,7 @@ from kyc_screening.errors import BadInput
 from kyc_screening.matching.screener import Screener, SubjectIndex, compare
 from kyc_screening.model import Birth, Entry, Hit, Identifier, Name, PartMatch, Subject
 from kyc_screening.readers import read_list
+from kyc_screening.readers.ftm import read_delta
 from kyc_screening.reference import matcher_version
 from kyc_screening.watchlist import Watchlist
 
@@ -25,5 +26,6 @@ __all__ = [
     "Watchlist",
     "compare",
     "matcher_version",
+    "read_delta",
     "read_list",
 ]

@@ -11,6 +11,7 @@ from kyc_screening.model import Birth, Gender, PartyType, Subject
 from kyc_screening.tables import Row
 
 MAX_NAME_LENGTH = 500
+EMPTY_NAME = "the name is empty"
 
 
 def _headings(text: str) -> list[str]:
@@ -85,7 +86,7 @@ def name_fault(name: str) -> str | None:
     if len(name) > MAX_NAME_LENGTH:
         return f"the name is longer than {MAX_NAME_LENGTH} characters"
     if not _LETTER_OR_DIGIT.search(name) or name.lower() in _BLANKS:
-        return "the name is empty"
+        return EMPTY_NAME
     return None
 
 

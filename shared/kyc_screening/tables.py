@@ -25,6 +25,10 @@ Columns = Mapping[str, Sequence[str]]
 _Rows = Iterator[tuple[int, list[str]]]
 
 
+class NoHeader(BadInput):
+    """The file has no table with the columns that are needed."""
+
+
 class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     values: dict[str, str]  # by column name, trimmed; an empty cell is left out
@@ -61,7 +65,7 @@ def read_table(
             found.append((label, header, rows))
     if not found:
         wanted = ", or ".join(" and ".join(need) for need in needs)
-        raise BadInput(f"{path}: no header row was found with these columns: {wanted}")
+        raise NoHeader(f"{path}: no header row was found with these columns: {wanted}")
     if workbook and len(found) > 1:
         sheets = ", ".join(repr(label) for label, _, _ in found)
         raise BadInput(f"{path}: several sheets hold such a table ({sheets}); keep one to a file")
@@ -175,7 +179,9 @@ def _body(
     width = len(headings)
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or cells == headings:
+        # In a CSV file of one column, "" is how a program writes an empty value.
+        is_value = width == len(cells) == 1 and not workbook
+        if not (any(cells) or is_value) or cells == headings:
             continue
         fault = None
         if len(cells) < width:

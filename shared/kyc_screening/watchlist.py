@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
 
+from kyc_screening.memory import bulk_load
 from kyc_screening.model import Entry
 
 
@@ -33,4 +34,5 @@ class Watchlist:
 
     @classmethod
     def unpack(cls, name: str, packed: bytes) -> "Watchlist":
-        return cls(name, map(Entry.unpack, io.BytesIO(packed)))
+        with bulk_load():
+            return cls(name, map(Entry.unpack, io.BytesIO(packed)))

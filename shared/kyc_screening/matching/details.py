@@ -1,5 +1,6 @@
 """What birth dates, nationalities and gender say about a match. An absent one says nothing."""
 
+from datetime import date
 from typing import NamedTuple
 
 from kyc_screening.matching import weights
@@ -45,7 +46,7 @@ def _births(born: Birth, listed: Birth) -> Detail:
     both_exact = born.earliest == born.latest and listed.earliest == listed.latest
     if both_exact and born.earliest == listed.earliest:
         verdict = weights.SAME_BIRTH_DATE, "The birth date {} is the listed one."
-    elif gap_days <= 0:
+    elif gap_days <= 0 or _is_year_only(born, listed) or _is_year_only(listed, born):
         verdict = weights.BIRTH_IN_RANGE, "The birth date {} fits the listed {}."
     elif both_exact and _is_slip(born, listed):
         verdict = weights.BIRTH_SLIP, "The birth date {} is one slip of the pen from the listed {}."
@@ -54,6 +55,11 @@ def _births(born: Birth, listed: Birth) -> Detail:
     else:
         verdict = weights.BIRTH_FAR, "The birth date {} is far from the listed {}."
     return Detail(*verdict, born, listed)
+
+
+def _is_year_only(one: Birth, other: Birth) -> bool:
+    """Registries write 1 January where only the year is known."""
+    return one.latest == date(other.earliest.year, 1, 1)
 
 
 def _is_slip(born: Birth, listed: Birth) -> bool:

@@ -15,6 +15,7 @@ from kyc_screening.matching.profiles import (
     subject_profile,
 )
 from kyc_screening.matching.scoring import Scored, explain, score_entry
+from kyc_screening.memory import bulk_load
 from kyc_screening.model import Entry, Hit, Subject
 from kyc_screening.watchlist import Watchlist
 
@@ -93,7 +94,8 @@ class Screener:
             raise BadInput("There is no list to screen against.")
         for watchlist in self.lists:
             if watchlist not in _indexes:
-                _indexes[watchlist] = _ListIndex(watchlist.entries)
+                with bulk_load():
+                    _indexes[watchlist] = _ListIndex(watchlist.entries)
         self._indexes = [(watchlist, _indexes[watchlist]) for watchlist in self.lists]
 
     def screen(self, subject: Subject) -> list[Hit]:
@@ -134,6 +136,11 @@ class SubjectIndex(Generic[Key]):
         number = self._numbers[key] = len(self._held)
         self._held.append((key, subject, profile))
         self._index.add(number, profile)
+
+    def add_many(self, subjects: Iterable[tuple[Key, Subject]]) -> None:
+        with bulk_load():
+            for key, subject in subjects:
+                self.add(key, subject)
 
     def remove(self, key: Key) -> None:
         if key in self._numbers:

@@ -1,5 +1,6 @@
 """Collects an entry's details in whatever order a publisher gives them."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -9,6 +10,10 @@ from kyc_screening.errors import BadInput
 from kyc_screening.model import Birth, Entry, Gender, Identifier, Kind, Name, PartyType, Strength
 
 _STRENGTHS = ("primary", "strong", "weak")
+_DATE = re.compile(r"\b(\d\d?[./]\d\d?[./]\d{4}|(19|20)\d\d-(19|20)\d\d|\d{4}-\d\d-\d\d)\b")
+_NUMBER = re.compile(
+    r"\b(?:(?!ID )[A-Z]{1,2} )?[A-Z]{0,12}[-/]?\d(?:[A-Z\d]|[-/.](?=[A-Z\d])| (?=\d{2}))*"
+)
 
 
 @dataclass
@@ -46,6 +51,12 @@ class Draft:
             self.identifiers.append(
                 Identifier(number.strip(), label.strip(), country_code(country) or "")
             )
+
+    def add_numbers_in(self, text: str, label: str, country: str = "") -> None:
+        """For a field in which a publisher mixes numbers with prose."""
+        for number in _NUMBER.findall(_DATE.sub(" ", text)):
+            if sum(map(str.isdigit, number)) > 4:
+                self.add_identifier(number, label, country)
 
     def entry(self) -> Entry:
         names: dict[str, Name] = {}

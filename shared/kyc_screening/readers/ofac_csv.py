@@ -34,7 +34,7 @@ _NOT_ID_LABEL = re.compile(
 )
 # A label, then a number that starts with its first word with a digit or with a capital prefix.
 _NUMBERED = re.compile(
-    r"(SWIFT/BIC|.+?) ((?:[A-Z]{1,3} )?\S*\d[^(,]*?|[A-Z]{8,11})(?:$| \(| issued| expires|,)(.*)"
+    r"(SWIFT/BIC|.+? - [A-Z]+|.+?) ((?:(?!ID )[A-Z]{1,3} )?\S*\d[^(,]*?|[A-Z]{8,11})(?:$| \(| issued| expires|,)(.*)"
 )
 
 
@@ -70,7 +70,7 @@ def read(path: Path) -> Watchlist:
         draft.add_name(text, "primary")
         draft.add_identifier(call_sign, "Call sign")
         draft.remarks += [title] * (title not in remarks) + [remarks]
-        read_remarks(draft, remarks)
+        _read_remarks(draft, remarks)
         drafts.append(draft)
     by_id = {draft.id: draft for draft in drafts}
     for id_, _, _, text, _ in _rows(beside[aliases], 5) if aliases in beside else ():
@@ -79,7 +79,7 @@ def read(path: Path) -> Watchlist:
     return Watchlist(name, (draft.entry() for draft in drafts))
 
 
-def read_remarks(draft: Draft, remarks: str) -> None:
+def _read_remarks(draft: Draft, remarks: str) -> None:
     for written in remarks.removesuffix(".").split("; "):
         remark = written.removeprefix("alt. ")
         if remark.startswith("DOB "):
@@ -91,18 +91,26 @@ def read_remarks(draft: Draft, remarks: str) -> None:
         elif found := _NATIONALITY.match(remark):
             draft.add_nationality(found[1])
         elif not remark.startswith("Linked To"):
-            add_numbered(draft, remark)
+            _add_numbered(draft, remark)
 
 
-def add_numbered(draft: Draft, remark: str) -> None:
+def _add_numbered(draft: Draft, remark: str) -> None:
     """Take the number from a remark such as `Passport A123 (Peru) issued 2001`, if it has one."""
     if _ID_LABEL.search(remark) and (found := _NUMBERED.match(remark[:300])):
         label, number, rest = found.groups()
-        if is_identifier(f"{label} {number[:4]}"):
+        if _is_identifier(f"{label} {number[:4]}"):
             draft.add_identifier(number, label, rest.partition(")")[0])
 
 
-def is_identifier(label: str) -> bool:
+def add_detail(draft: Draft, label: str, value: str, country: str = "") -> None:
+    """OFAC's other formats file all sorts of details among the identity documents."""
+    if label == "Gender":
+        draft.gender = gender_of(value)
+    elif _is_identifier(label):
+        draft.add_identifier(value.partition(" (")[0], label, country)
+
+
+def _is_identifier(label: str) -> bool:
     return bool(_ID_LABEL.search(label)) and not _NOT_ID_LABEL.search(label)
 
 

@@ -9,7 +9,7 @@ from kyc_screening.dates import DateOrder, parse_birth
 from kyc_screening.errors import BadInput
 from kyc_screening.model import Entry
 from kyc_screening.readers.draft import Draft
-from kyc_screening.tables import Row, read_table
+from kyc_screening.tables import NoHeader, Row, read_table
 from kyc_screening.watchlist import Watchlist
 
 COLUMNS = {
@@ -24,7 +24,11 @@ COLUMNS = {
 
 
 def read(path: Path, date_order: DateOrder | None, encoding: str) -> Watchlist:
-    table = read_table(path, COLUMNS, subjects.NAME_COLUMNS, encoding)
+    try:
+        table = read_table(path, COLUMNS, subjects.NAME_COLUMNS, encoding)
+    except NoHeader:
+        cause = "not a recognised list: no publisher's format, and no table with a name column"
+        raise BadInput(f"{path}: {cause}") from None
     entries: dict[str, Entry] = {}
     for row in table.rows:
         try:
