@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime
+from functools import cache
 from typing import Annotated, Literal, Self
 
 import pycountry
@@ -16,8 +17,14 @@ from pydantic import (
 )
 
 MAX_RELATED_PARTIES = 200
-_COUNTRIES_OUTSIDE_ISO = {"XK"}  # Kosovo
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+@cache
+def countries() -> dict[str, str]:
+    """Names by code: those of ISO 3166, and Kosovo."""
+    names = {c.alpha_2: getattr(c, "common_name", c.name) for c in pycountry.countries}
+    return names | {"XK": "Kosovo"}
 
 
 def _printable(text: str) -> str:
@@ -34,7 +41,7 @@ def _has_letter(text: str) -> str:
 
 def _country(code: str) -> str:
     code = code.strip().upper()
-    if code not in _COUNTRIES_OUTSIDE_ISO and not pycountry.countries.get(alpha_2=code):
+    if code not in countries():
         raise ValueError("must be a two-letter ISO 3166 country code, such as IN or GB")
     return code
 

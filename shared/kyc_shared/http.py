@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Any
 
 import structlog
 import uvicorn
-from fastapi import Depends, FastAPI, Request
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
 from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -39,7 +40,6 @@ STATUSES: dict[type[Exception], int] = {
 }
 
 log = structlog.get_logger()
-_bearer = HTTPBearer(auto_error=False)
 
 
 class FieldFault(BaseModel):
@@ -226,21 +226,26 @@ def platform_of(request: Request) -> Platform:
     return platform
 
 
-def require(*roles: Role) -> Callable[..., Awaitable[Caller]]:
-    """A dependency that admits only keys with one of these roles, and within their rate."""
+class _Require(SecurityBase):
+    """A security scheme itself, because FastAPI's own would be one more dependency to solve."""
 
-    async def caller(
-        request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-    ) -> Caller:
-        if bearer is None:
+    def __init__(self, roles: Sequence[Role]) -> None:
+        self.model, self.scheme_name, self.roles = HTTPBearer(), "HTTPBearer", roles
+
+    async def __call__(self, request: Request) -> Caller:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not key:
             raise errors.Unauthenticated("Send your key as `Authorization: Bearer KEY`.")
-        found = await caller_for_key(platform_of(request).pool, bearer.credentials)
+        found = await caller_for_key(platform_of(request).pool, key.strip())
         request.app.state.rate_limiter.admit(found.key_id)
-        if found.role not in roles:
-            raise errors.Forbidden(f"This needs a key with the role {' or '.join(roles)}.")
+        if found.role not in self.roles:
+            raise errors.Forbidden(f"This needs a key with the role {' or '.join(self.roles)}.")
         return found
 
-    return caller
+
+def require(*roles: Role) -> Callable[..., Awaitable[Caller]]:
+    """A dependency that admits only keys with one of these roles, and within their rate."""
+    return _Require(roles)
 
 
 class _Server(uvicorn.Server):

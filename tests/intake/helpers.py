@@ -6,6 +6,9 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from kyc_shared.keyring import seal
 from tests.support.stack import DOCUMENTS, application, eventually, multipart
 
 TYPED = {
@@ -147,3 +150,9 @@ def raw_request(client, announced_bytes, sent=b""):
     )
     connection.sendall(head.encode() + sent)
     return connection
+
+
+def holds_only(stack, owner, *contents):
+    """Whether the owner's files are as large as these once sealed, with no copy left over."""
+    sealed_bytes = sum(len(seal(AESGCM(bytes(32)), content, "")) for content in contents)
+    return sum(path.stat().st_size for path in files(stack, owner)) == sealed_bytes

@@ -5,8 +5,8 @@ from kyc_intake.uploads import Upload
 from kyc_shared.application import Application
 from kyc_shared.auth import Caller
 from kyc_shared.messaging.transaction import Transaction
-from tests.intake.helpers import amend, attempts, files, ok, refused
-from tests.support.stack import JPEG, PDF, application
+from tests.intake.helpers import amend, attempts, holds_only, ok, refused
+from tests.support.stack import DOCUMENTS, JPEG, PDF, application
 
 
 def in_review(stack, tenant, declared):
@@ -23,7 +23,7 @@ def test_an_unreadable_document_is_replaced_and_only_its_check_runs(stack, clien
     ok(amend(client, id_, proof_of_address=PDF + b"2"), 200)
     stack.case(id_, tenant=tenant, round_=2)
     assert attempts(stack, id_) == {"identity": 1, "address": 2, "sanctions": 1}
-    assert len(files(stack, id_)) == 4
+    assert holds_only(stack, id_, *DOCUMENTS.values(), PDF + b"2")
 
 
 def test_a_new_identity_document_may_bring_its_back(stack, client, tenant):
@@ -47,7 +47,7 @@ def test_nothing_is_replaced_unless_it_is_wanted(stack, client, tenant):
     assert status["replaceable_documents"] == []
     renamed = application("Other", reference=declared["reference"])
     assert "not waiting" in refused(amend(client, id_, renamed, selfie=JPEG), 409)
-    assert len(files(stack, id_)) == 3
+    assert holds_only(stack, id_, *DOCUMENTS.values())
 
 
 def test_replacements_are_limited(stack, client, tenant):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kyc_intake.uploads import MAX_FILE_BYTES, MAX_REQUEST_BYTES
-from tests.intake.helpers import files, ok, raw_request, refused, stored
+from tests.intake.helpers import files, holds_only, ok, raw_request, refused, stored
 from tests.support.stack import DOCUMENTS, JPEG, application, eventually, multipart
 
 COMPANY = {
@@ -40,7 +40,7 @@ async def test_personal_data_goes_to_the_vault_and_nowhere_else(stack, platform,
     for table in [row["table_name"] for row in stack.sql(with_tenant)]:
         rows = stack.sql(f"SELECT * FROM {table} WHERE tenant = %s", tenant)
         assert "zzyzxqua" not in repr(rows).lower(), table
-    assert len(files(stack, id_)) == 3
+    assert holds_only(stack, id_, *documents.values())
     for path in [*files(stack, id_), *(stack.data / "logs").iterdir()]:
         assert b"zzyzxqua" not in path.read_bytes().lower(), path
 
@@ -53,7 +53,7 @@ def test_a_repeat_gives_the_current_status_and_starts_nothing(stack, client, ten
     parts = multipart(None, DOCUMENTS) | {"application": ("a.json", "\ufeff" + respelled)}
     assert ok(client.post("/v1/applications", files=parts)) == approved
     assert len(stack.audit(id_, "application.submitted")) == 1
-    assert len(files(stack, id_)) == 3
+    assert holds_only(stack, id_, *DOCUMENTS.values())
 
 
 def test_twenty_at_once_make_one_application(stack, client, tenant):
@@ -65,7 +65,7 @@ def test_twenty_at_once_make_one_application(stack, client, tenant):
     stack.reaches(id_, "approved", tenant)
     assert len(stack.audit(id_, "application.submitted")) == 1
     assert len(stack.audit(id_, "checks.requested")) == 1
-    assert len(files(stack, id_)) == 3
+    assert holds_only(stack, id_, *DOCUMENTS.values())
 
 
 @pytest.mark.parametrize("change", ["details", "document"])
@@ -77,7 +77,7 @@ def test_a_reference_cannot_be_reused_for_other_content(stack, tenant, change):
     else:
         documents["selfie"] += b"x"
     assert "reference" in refused(stack.post(declared, documents, tenant), 409)
-    assert len(files(stack, id_)) == 3
+    assert holds_only(stack, id_, *DOCUMENTS.values())
 
 
 def test_tenants_do_not_share_references(stack, tenant):

@@ -51,20 +51,21 @@ class ApplicationDetails(BaseModel):
 
 
 @router.post(
-    "", status_code=202, openapi_extra=_multipart(required=["application"]), responses=_REPEAT
+    "",
+    status_code=202,
+    response_model=ApplicationStatus,
+    openapi_extra=_multipart(required=["application"]),
+    responses=_REPEAT,
 )
-async def submit_application(
-    request: Request, response: Response, caller: Client
-) -> ApplicationStatus:
+async def submit_application(request: Request, caller: Client) -> Response:
     """Start onboarding. It is safe to send the same application any number of times.
 
     A person's application needs `identity_document`, `selfie` and `proof_of_address`.
     """
     submissions: Submissions = request.app.state.submissions
     status, new = await submissions.submit(caller, await read_upload(request))
-    response.status_code = 202 if new else 200
-    response.headers["Location"] = f"{router.prefix}/{status.id}"
-    return status
+    location = {"Location": f"{router.prefix}/{status.id}"}
+    return Response(status.model_dump_json(), 202 if new else 200, location, "application/json")
 
 
 @router.get("/{application_id}")

@@ -3,8 +3,10 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
+from asyncpg import UniqueViolationError
+
+from kyc_intake.one_statement import one_statement
 from kyc_intake.signals import signals_of
 from kyc_intake.statuses import ApplicationStatus, read_status
 from kyc_intake.uploads import Upload
@@ -26,9 +28,9 @@ Rider = Callable[[Transaction, Box], None]
 INSERT = """
 INSERT INTO applications (id, tenant, reference, content_hash, inputs, submitted_by, submitted_at)
 SELECT *, now()
-FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::jsonb[], $6::text[]) ORDER BY 1
-ON CONFLICT DO NOTHING RETURNING id
+FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::jsonb[], $6::text[])
 """
+KNOWN = "SELECT id FROM applications WHERE id = ANY($1)"
 
 
 def application_id(keyring: Keyring, tenant: str, reference: str) -> str:
@@ -67,10 +69,17 @@ class _Submission:
     event: ApplicationSubmitted
     rider: Rider | None
 
-    def row(self) -> tuple[Any, ...]:
+    def write(self, tx: Transaction) -> None:
+        id_, tenant, person = self.box.owner, self.box.tenant, self.caller.person
         inputs = self.event.inputs.model_dump()
-        box = self.box
-        return box.owner, box.tenant, self.reference, self.content_hash, inputs, self.caller.person
+        tx.write(INSERT, id_, tenant, self.reference, self.content_hash, inputs, person)
+        tx.emit(tenant, id_, self.event)
+        tx.audit(
+            tenant, id_, person, "application.submitted", key=self.caller.key_id, inputs=inputs
+        )
+        if self.rider:
+            self.rider(tx, self.box)
+        self.box.store(tx)
 
 
 class Submissions:
@@ -117,17 +126,18 @@ class Submissions:
         return await read_status(self._platform, tenant, id_), False
 
     async def _commit(self, submissions: list[_Submission]) -> list[bool]:
-        first = {each.box.owner: each for each in reversed(submissions)}
-        async with self._platform.transaction() as tx:
-            columns = zip(*(each.row() for each in first.values()), strict=True)
-            won = {row["id"]: first[row["id"]] for row in await tx.db.fetch(INSERT, *columns)}
-            for id_, each in won.items():
-                tx.emit(each.caller.tenant, id_, each.event)
-                detail = {"key": each.caller.key_id, "inputs": each.event.inputs.model_dump()}
-                tx.audit(
-                    each.box.tenant, id_, each.caller.person, "application.submitted", **detail
-                )
-                if each.rider:
-                    each.rider(tx, each.box)
-                each.box.store(tx)
-        return [won.get(each.box.owner) is each for each in submissions]
+        """Whether each is new. Most are, so repeats are looked for only after a collision."""
+        new = {each.box.owner: each for each in reversed(submissions)}
+        while new:
+            try:
+                async with one_statement(self._platform) as tx:
+                    for id_ in sorted(new):  # so that two processes cannot deadlock
+                        new[id_].write(tx)
+                break
+            except UniqueViolationError:
+                known = await self._platform.pool.fetch(KNOWN, list(new))
+                if not known:
+                    raise
+                for (id_,) in known:
+                    del new[id_]
+        return [new.get(each.box.owner) is each for each in submissions]

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-import pycountry
 from anyascii import anyascii
 from pydantic import ValidationError
 
 from kyc_intake.uploads import checked_document
-from kyc_shared.application import Application
+from kyc_shared.application import Application, countries
 from kyc_shared.errors import KycError
 from kyc_shared.events.applications import PARTS, Part
 
@@ -36,9 +35,8 @@ _PLAIN_TEXT = "Use up to 200 ordinary characters."
 
 
 @cache
-def countries() -> dict[str, str]:
-    names = {c.alpha_2: getattr(c, "common_name", c.name) for c in pycountry.countries}
-    return dict(sorted((names | {"XK": "Kosovo"}).items(), key=lambda item: anyascii(item[1])))
+def countries_by_name() -> dict[str, str]:
+    return dict(sorted(countries().items(), key=lambda item: anyascii(item[1])))
 
 
 class Form:

@@ -19,7 +19,7 @@ from starlette.responses import Response
 from kyc_intake import invitations
 from kyc_intake.amendments import amend
 from kyc_intake.page.consent import Organisation, PageSettings, record_consent
-from kyc_intake.page.forms import ASK, Form, countries
+from kyc_intake.page.forms import ASK, Form, countries_by_name
 from kyc_intake.statuses import ApplicationStatus, read_status
 from kyc_intake.submissions import REQUIRED_OF_A_PERSON, Submissions
 from kyc_intake.uploads import MAX_FILE_BYTES, Upload, read_parts
@@ -40,7 +40,7 @@ DEVICE_COOKIE_S = 90 * 24 * 3600
 router = web.page_router("/apply/{token}")
 pages = web.Pages(HERE / "templates")
 pages.env.globals.update(
-    countries=countries,
+    countries=countries_by_name,
     months={str(number): calendar.month_name[number] for number in range(1, 13)},
     ask=ASK,
     max_file_bytes=MAX_FILE_BYTES,
