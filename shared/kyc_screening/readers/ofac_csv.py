@@ -34,7 +34,8 @@ _NOT_ID_LABEL = re.compile(
 )
 # A label, then a number that starts with its first word with a digit or with a capital prefix.
 _NUMBERED = re.compile(
-    r"(SWIFT/BIC|.+? - [A-Z]+|.+?) ((?:(?!ID )[A-Z]{1,3} )?\S*\d[^(,]*?|[A-Z]{8,11})(?:$| \(| issued| expires|,)(.*)"
+    r"(SWIFT/BIC|.+? - [A-Z]+|.+?) ((?:(?!ID )[A-Z]{1,3} )?\S*\d[^(,]*?|[A-Z]{8,11})"
+    r"(?:$| \(| issued| expires|,)(.*)"
 )
 
 

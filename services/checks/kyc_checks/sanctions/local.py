@@ -2,9 +2,11 @@
 
 from kyc_checks.job import Job
 from kyc_checks.providers import Outage
+from kyc_checks.sanctions import parties
 from kyc_checks.sanctions.report import ScreeningReport
-from kyc_shared.application import DocumentHolder
-from kyc_shared.lists import ListsUnusable, Screeners, case_hit, parties_of
+from kyc_screening import Screener
+from kyc_shared.hits import CaseHit
+from kyc_shared.lists import ListsUnusable, Screeners, case_hit
 from kyc_shared.platform import Platform
 
 
@@ -12,7 +14,7 @@ class LocalScreening:
     concurrency = 64
 
     def __init__(self, platform: Platform) -> None:
-        self._keyring, self._screeners = platform.keyring, Screeners(platform)
+        self._screeners = Screeners(platform)
 
     async def examine(self, job: Job) -> ScreeningReport:
         try:
@@ -21,12 +23,12 @@ class LocalScreening:
             )
         except ListsUnusable as fault:
             raise Outage(fault.reason_code) from None
-        holders = [
-            DocumentHolder.model_validate(await job.box.record(ref)) for ref in job.request.holders
-        ]
-        hits = [
-            case_hit(self._keyring, job.application_id, party, hit)
-            for party in parties_of(job.application, holders)
-            for hit in current.screener.screen(party.subject)
-        ]
-        return ScreeningReport(current.screening, hits)
+        return ScreeningReport(current.screening, await find_hits(job, current.screener))
+
+
+async def find_hits(job: Job, screener: Screener) -> list[CaseHit]:
+    return [
+        case_hit(job.platform.keyring, parties.owner(job), party, hit)
+        for party in await parties.to_screen(job)
+        for hit in screener.screen(party.subject)
+    ]

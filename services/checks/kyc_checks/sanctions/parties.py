@@ -1,0 +1,31 @@
+"""Whom a provider is to screen."""
+
+from dataclasses import dataclass
+
+from kyc_checks.job import Job
+from kyc_shared.application import DocumentHolder
+from kyc_shared.lists import Party, parties_of
+
+
+@dataclass(kw_only=True)
+class PartyJob(Job):
+    """The share of a company's job that concerns one party."""
+
+    party: Party
+
+
+async def everyone(job: Job) -> list[Party]:
+    """The declared parties, and whoever identity has read from a document."""
+    holders = [
+        DocumentHolder.model_validate(await job.box.record(ref)) for ref in job.request.holders
+    ]
+    return parties_of(job.application, holders)
+
+
+async def to_screen(job: Job) -> list[Party]:
+    return [job.party] if isinstance(job, PartyJob) else await everyone(job)
+
+
+def owner(job: Job) -> str:
+    """Whose hits these are. At re-KYC they are the customer's, so they keep their IDs."""
+    return job.request.inputs.renews or job.application_id
