@@ -13,6 +13,7 @@ from kyc_shared.ids import canonical
 from kyc_shared.settings import Settings
 
 NONCE_BYTES = 12
+SEAL_BYTES = NONCE_BYTES + 16  # what sealing adds: the nonce and the tag
 
 
 class WrongKey(KycError):

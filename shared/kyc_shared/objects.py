@@ -58,8 +58,10 @@ class Objects:
             else:
                 await asyncio.gather(*(self._store.put_async(*item) for item in objects.items()))
 
-    async def get(self, name: str) -> bytes:
+    async def get(self, name: str, span: tuple[int, int] | None = None) -> bytes:
         with _faults(name):
+            if span:
+                return bytes(await self._store.get_range_async(name, start=span[0], end=span[1]))
             return bytes(await (await self._store.get_async(name)).bytes_async())
 
     async def names(self, prefix: str) -> list[str]:

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from kyc_shared.db import Connection, Pool
 from kyc_shared.errors import NotFound
 from kyc_shared.ids import new_id
-from kyc_shared.keyring import Keyring, seal, unseal
+from kyc_shared.keyring import SEAL_BYTES, Keyring, seal, unseal
 from kyc_shared.messaging.batcher import Batcher
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.objects import Objects
@@ -87,20 +87,31 @@ class Box:
         return orjson.loads(self.unseal(ref, sealed))
 
     async def put_files(self, files: Mapping[Kind, bytes]) -> dict[Kind, str]:
-        """Store files by kind, now, and return their references by kind."""
-        refs = {kind: new_id(kind) for kind in files}
-        sealed = {self.path(ref): self.seal(ref, files[kind]) for kind, ref in refs.items()}
-        await self._vault.objects.put(sealed)
+        """Store files by kind, now, and return their references by kind.
+
+        Each object costs a flush or a request, so the files share one. They are sealed apart, and
+        a reference is KIND_ID:START:END.
+        """
+        batch, refs, pieces, start = new_id(""), {}, [], 0
+        for kind, content in files.items():
+            end = start + len(content) + SEAL_BYTES
+            refs[kind], start = f"{kind}{batch}:{start}:{end}", end
+            pieces.append(self.seal(refs[kind], content))
+        if refs:
+            await self._vault.objects.put({self.path(batch): b"".join(pieces)})
         return refs
 
     async def file(self, ref: str) -> bytes:
-        return self.unseal(ref, await self._vault.objects.get(self.path(ref)))
+        _, start, end = ref.rsplit(":", 2)
+        sealed = await self._vault.objects.get(self.path(ref), (int(start), int(end)))
+        return self.unseal(ref, sealed)
 
     async def delete_files(self, refs: Iterable[str]) -> None:
-        await self._vault.objects.delete([self.path(ref) for ref in refs])
+        """Delete these files, and any that were stored in the same call as one of them."""
+        await self._vault.objects.delete(list({self.path(ref) for ref in refs}))
 
     def path(self, ref: str) -> str:
-        return f"{files_prefix(self.owner)}{ref}"
+        return files_prefix(self.owner) + ref.rpartition("_")[2].partition(":")[0]
 
     def seal(self, ref: str, plain: bytes) -> bytes:
         return seal(self._cipher, plain, f"{self.tenant}/{self.owner}/{ref}")

@@ -50,7 +50,7 @@ async def test_erasure_waits_for_the_statute_and_for_holds_then_leaves_nothing(s
     assert stack.sql("SELECT content_hash FROM applications WHERE id = %s", id_) == [
         {"content_hash": ""}
     ]
-    assert len(await platform.objects.names(files_prefix(bystander))) == 3
+    assert await platform.objects.names(files_prefix(bystander))
     assert stack.kyc("audit", "verify")[0]["records"] > 0
 
 

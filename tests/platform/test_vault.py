@@ -17,7 +17,9 @@ async def test_sealed_data_opens_only_for_its_tenant_and_in_its_place(platform):
 
     with pytest.raises(Erased):
         await platform.vault.open("another", box.owner)
-    moved = await platform.objects.get(box.path(files["bill"]))
+    assert await opened.file(files["bill"]) == b"second"
+    other = await box.put_files({"selfie": b"other"})
+    moved = await platform.objects.get(box.path(other["selfie"]))
     await platform.objects.put({box.path(files["selfie"]): moved})
     with pytest.raises(WrongKey):
         await opened.file(files["selfie"])

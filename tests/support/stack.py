@@ -115,7 +115,9 @@ class Stack:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def sql(self, statement, *parameters):
-        with psycopg.connect(self.info["database_url"], row_factory=dict_row) as connection:
+        with psycopg.connect(
+            self.info["database_url"], row_factory=dict_row, autocommit=True
+        ) as connection:
             cursor = connection.execute(statement, parameters or None)
             return cursor.fetchall() if cursor.description else []
 
