@@ -32,8 +32,10 @@ def _request(key: str) -> bytes:
     return head.encode() + body
 
 
-def submit(url: str, keys: list[str], count: int, per_s: float | None = None) -> Counter[int]:
-    """Submit applications, at a rate or as fast as 32 connections can. Counts the statuses."""
+def submit(
+    url: str, keys: list[str], count: int, per_s: float | None = None, connections: int = 32
+) -> Counter[int]:
+    """Submit applications, at a rate or as fast as the connections can. Counts the statuses."""
     statuses, numbers, started = Counter[int](), iter(range(count)), time.monotonic()
 
     async def connection() -> None:
@@ -54,7 +56,7 @@ def submit(url: str, keys: list[str], count: int, per_s: float | None = None) ->
             writer.close()
 
     async def run() -> None:
-        await asyncio.gather(*(connection() for _ in range(32)))
+        await asyncio.gather(*(connection() for _ in range(connections)))
 
     uvloop.run(run())
     return statuses
@@ -77,9 +79,13 @@ def onboard(stack: Stack, url: str, count: int, per_s: float | None = None) -> f
     keys, before, started = client_keys(stack), accounts_opened(stack), time.monotonic()
     statuses = submit(url, keys, count, per_s)
     assert statuses == {202: count}, statuses
-    eventually(lambda: accounts_opened(stack) >= before + count, 900, 0.5)
-    eventually(lambda: not stack.sql(_UNANSWERED), 900, 0.2)
+    await_accounts(stack, before + count)
     return time.monotonic() - started
+
+
+def await_accounts(stack: Stack, total: int) -> None:
+    eventually(lambda: accounts_opened(stack) >= total, 900, 0.5)
+    eventually(lambda: not stack.sql(_UNANSWERED), 900, 0.2)
 
 
 _UNANSWERED = "SELECT FROM account_openings WHERE reply_due_at IS NOT NULL LIMIT 1"
