@@ -80,3 +80,13 @@ def build() -> Graph:
     for source, paths in AFTER_WAITING.items():
         graph.add_conditional_edges(source, inline(_answered), paths)
     return graph.compile(name="onboarding")
+
+
+def drawing() -> str:
+    """The graph as a Mermaid flowchart, for the architecture page."""
+    lines = [f"    {a} --> {b}" for a, b in EDGES if a != START and b != END]
+    for source, paths in {"merge": AFTER_MERGE, **AFTER_WAITING}.items():
+        for target in dict.fromkeys(paths.values()):
+            answers = ", ".join(str(answer) for answer in paths if paths[answer] == target)
+            lines.append(f'    {source} -. "{answers}" .-> {target}')
+    return "\n".join(["flowchart TD", *lines])
