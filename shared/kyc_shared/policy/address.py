@@ -1,9 +1,32 @@
 """What the address check accepts."""
 
-from pydantic import PositiveInt
+import calendar
+from datetime import date, timedelta
+from typing import Literal
+
+from pydantic import Field
 
 from kyc_shared.policy.section import CheckSection
 
+DocumentType = Literal[
+    "utility_bill", "bank_statement", "tax_notice", "payslip", "driving_licence", "invoice"
+]
+
 
 class AddressPolicy(CheckSection):
-    max_age_days: PositiveInt
+    max_age_days: int = Field(gt=0, le=36_500)
+    # For a rule that is stated in calendar months. Where both are given, the stricter holds.
+    max_age_months: int | None = Field(default=None, gt=0, le=1200)
+    # Whether "Mr J Smith" on a bill may stand for John Smith.
+    accept_initials: bool = True
+    # The kinds of document that are accepted, judged by their words. Any, if left out.
+    document_types: tuple[DocumentType, ...] | None = None
+
+    def issued_since(self, today: date) -> date:
+        """The earliest day of issue that is accepted today."""
+        earliest = today - timedelta(self.max_age_days)
+        if self.max_age_months is None:
+            return earliest
+        year, month = divmod(today.year * 12 + today.month - 1 - self.max_age_months, 12)
+        day = min(today.day, calendar.monthrange(year, month + 1)[1])
+        return max(earliest, date(year, month + 1, day))

@@ -1,0 +1,1 @@
+"""Fictional bills in many layouts, true and wrong, for measuring the address check."""

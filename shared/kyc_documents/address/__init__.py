@@ -1,0 +1,1 @@
+"""Reads a proof of address, and compares it with what was declared."""
