@@ -76,7 +76,8 @@ def test_only_a_recent_day_of_issue_passes(text, expected):
         "Ada Rao, 12 MG Road, Bengaluru 560001",
         "Bill to: Ada Rao, 12 MG Road, Bengaluru 560001",
         "Ada Rao\n12 MG Road\nBengaluru 560001\n\nCustomer Services\nPO Box 4\nPune 411001",
-        "Spark Ltd\n\n\nAda Rao\n12 MG Road\nBengaluru 560001\n\nTo:\nSpark Ltd\n1 Way\nPune 411001",
+        "Spark Ltd\n\n\nAda Rao\n12 MG Road\nBengaluru 560001\n\n"
+        "To:\nSpark Ltd\n1 Way\nPune 411001",
         "Bill to:             Ship to:\nAda Rao              Ada Rao\n"
         "12 MG Road           4 Hill Road\nBengaluru 560001     Pune 411001",
         "Ravi Rao\nAda Rao\n12 MG Road\nBengaluru 560001",

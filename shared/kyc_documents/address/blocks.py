@@ -25,7 +25,8 @@ _OTHER = re.compile(
     rf"(?:{'|'.join(entries(VOCABULARY['labels']['other']))})\b(?! (street|road|aviv))"
 )
 _NOT_ADDRESS = re.compile(
-    r"(?i)\b(statement|invoice)\b|@|www\.|\.com\b|[$£€₹]|\d[.,]\d\d(?![\d,])|\d{10}|(?:\d{3,5}[-. )]+){2}\d{3,4}$"
+    r"(?i)\b(statement|invoice)\b|@|www\.|\.com\b|[$£€₹]"
+    r"|\d[.,]\d\d(?![\d,])|\d{10}|(?:\d{3,5}[-. )]+){2}\d{3,4}$"
 )
 _POSTCODE = re.compile(r"\b(\d{4,6}|\d{3} \d{2,3}|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]\w)\b")
 _LINE_END = re.compile(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from kyc_documents.address import countries, streets
 from kyc_documents.address.streets import Component, Token, tokens_of
@@ -115,7 +116,11 @@ def _may_repeat(declared: Address) -> bool:
 
 def _flat_in(tokens: list[Token]) -> list[Token]:
     """A flat may be printed last of all. Any other word after the city is a county or country."""
-    segments = {token.segment for token in tokens if streets.announces_flat(token)}
+    segments = {
+        one.segment
+        for one, after in pairwise(tokens)
+        if streets.announces_flat(one) and after.is_number
+    }
     return [token for token in tokens if token.segment in segments]
 
 

@@ -68,8 +68,8 @@ def issue_dates(layout: Layout, is_payslip: bool = False) -> list[IssueDate]:
                 continue  # the start of a period
             else:
                 basis, label = _basis(layout, line, before, after, index == 0, is_payslip)
-            if basis and (readings := _readings(match, label)):
-                found.append(IssueDate(readings, basis, line))
+            if basis and (days := readings(match, label)):
+                found.append(IssueDate(days, basis, line))
     best = max((each.basis for each in found), default=None)
     return [each for each in found if each.basis == best]
 
@@ -78,12 +78,13 @@ def dates_in(text: str) -> list[re.Match[str]]:
     """The dates in folded text, from the left."""
     kept: list[re.Match[str]] = []
     for match in sorted((m for form in _FORMS for m in form.finditer(text)), key=re.Match.start):
-        if (not kept or match.start() >= kept[-1].end()) and _readings(match, ""):
+        if (not kept or match.start() >= kept[-1].end()) and readings(match):
             kept.append(match)
     return kept
 
 
-def _readings(match: re.Match[str], label: str) -> tuple[date, ...]:
+def readings(match: re.Match[str], label: str = "") -> tuple[date, ...]:
+    """The days that one of `dates_in` may mean."""
     year, day = int(match["year"]), int(match["day"])
     month = _MONTHS.get(match["month"]) or int(match["month"])
     orders = {(month, day)}
@@ -91,11 +92,11 @@ def _readings(match: re.Match[str], label: str) -> tuple[date, ...]:
     # 03.05.2026 beside "Rechnungsdatum" has one reading: nobody writes German month first.
     if mark and not (mark == "." and _is_day_first_language(label)):
         orders.add((day, month))
-    readings = []
+    days = []
     for order in orders:
         with suppress(ValueError):
-            readings.append(date(year + 2000 if year < 100 else year, *order))
-    return tuple(sorted(readings))
+            days.append(date(year + 2000 if year < 100 else year, *order))
+    return tuple(sorted(days))
 
 
 def _basis(
