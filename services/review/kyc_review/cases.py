@@ -1,13 +1,12 @@
-"""Reads cases: one, or a page of the queue."""
+"""A case, as the queue holds it."""
 
-import base64
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from kyc_shared.db import Connection, Pool
-from kyc_shared.errors import Invalid, NotFound
+from kyc_shared.errors import NotFound
 from kyc_shared.events.cases import CaseSnapshot, Decision
 
 CaseStatus = Literal[
@@ -15,14 +14,17 @@ CaseStatus = Literal[
 ]
 DECIDABLE = ("open", "awaiting_second_approval")
 
+# A case has its kind as a type, and any of the last three that apply.
+CaseType = Literal["onboarding", "monitoring", "renewal", "sanction", "pep", "company"]
+CASE_TYPES: tuple[CaseType, ...] = get_args(CaseType)
+
 # An expired claim reads as none.
 COLUMNS = """
-id, tenant, kind, subject, reference, status, snapshot, priority, opened_at, due_at, first_approval,
+id, tenant, kind, subject, reference, status, snapshot, priority, types, reason_codes, submitted_by,
+opened_at, due_at, updated_at, escalated_at, assigned_to, first_approval,
 CASE WHEN claim_expires_at > now() THEN claimed_by END AS claimed_by,
 CASE WHEN claim_expires_at > now() THEN claim_expires_at END AS claim_expires_at
 """
-
-_POSITION = TypeAdapter(tuple[Literal[0, 1, 2], datetime, str])
 
 
 class Case(BaseModel):
@@ -34,11 +36,28 @@ class Case(BaseModel):
     status: CaseStatus
     snapshot: CaseSnapshot
     priority: int
+    types: list[str]
+    reason_codes: list[str]
+    submitted_by: str | None
     opened_at: datetime
     due_at: datetime
+    updated_at: datetime
     claimed_by: str | None
     claim_expires_at: datetime | None
+    escalated_at: datetime | None
+    assigned_to: str | None
     first_approval: Decision | None
+
+    @property
+    def decidable(self) -> bool:
+        return self.status in DECIDABLE
+
+    @property
+    def linked(self) -> list[str]:
+        """The other applications and customers that this case's evidence points to."""
+        snapshot = self.snapshot
+        named = [snapshot.inputs.renews, *(id_ for each in snapshot.checks for id_ in each.linked)]
+        return [id_ for id_ in dict.fromkeys(named) if id_ and id_ != snapshot.owner]
 
 
 async def read_case(
@@ -54,33 +73,12 @@ async def read_case(
     return Case(**row)
 
 
-async def read_queue(
-    pool: Pool, tenant: str, filters: dict[str, str | None], cursor: str | None, limit: int
-) -> tuple[list[Case], str | None]:
-    """A page in order of priority and due time, and the cursor of the next.
-
-    `filters` is keyed by column. Closed cases appear only when asked for by status or reference.
-    """
-    wanted = {column: value for column, value in filters.items() if value is not None}
-    arguments: list[object] = [tenant, *wanted.values()]
-    conditions = [f"{column} = ${n}" for n, column in enumerate(["tenant", *wanted], 1)]
-    if wanted.get("status") != "closed" and "reference" not in wanted:
-        conditions.append("status <> 'closed'")
-    if cursor:
-        n = len(arguments)
-        conditions.append(f"(priority, due_at, id) > (${n + 1}, ${n + 2}, ${n + 3})")
-        try:
-            arguments += _POSITION.validate_json(base64.urlsafe_b64decode(cursor))
-        except ValueError:
-            raise Invalid("cursor: not one that this API gave.") from None
-    rows = await pool.fetch(
-        f"SELECT {COLUMNS} FROM cases WHERE {' AND '.join(conditions)} "
-        f"ORDER BY priority, due_at, id LIMIT {limit + 1}",
-        *arguments,
+async def read_rounds(db: Pool | Connection, case: Case) -> list[CaseSnapshot]:
+    """What each round showed, latest first. The case as it stands is always among them."""
+    rows = await db.fetch(
+        "SELECT snapshot FROM case_rounds WHERE case_id = $1 AND evidence_digest <> $2 "
+        "ORDER BY (snapshot ->> 'version')::int DESC",
+        case.id,
+        case.snapshot.evidence_digest,
     )
-    cases = [Case(**row) for row in rows[:limit]]
-    if len(rows) <= limit:
-        return cases, None
-    last = rows[limit - 1]
-    position = _POSITION.dump_json((last["priority"], last["due_at"], last["id"]))
-    return cases, base64.urlsafe_b64encode(position).decode()
+    return [case.snapshot, *(CaseSnapshot.model_validate(row["snapshot"]) for row in rows)]

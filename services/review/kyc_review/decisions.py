@@ -4,7 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints, model_validator
 
-from kyc_review.cases import DECIDABLE, Case, CaseStatus, read_case
+from kyc_review.cases import Case, CaseStatus, read_case
+from kyc_review.history import Words
+from kyc_review.permits import read_permit
 from kyc_shared import reasons
 from kyc_shared.approval import REFUSALS, refusal
 from kyc_shared.auth import Caller
@@ -22,9 +24,7 @@ class DecisionRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     decision: Literal["approve", "reject", "request_more"]
-    justification: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)
-    ]
+    justification: Words
     reason_codes: list[ReasonCode] = Field(default=[], max_length=20)
     check: Check | None = None
     new_document: StrictBool = Field(
@@ -70,12 +70,13 @@ async def _take(
     platform: Platform, tx: Transaction, caller: Caller, case: Case, request: DecisionRequest
 ) -> CaseStatus:
     snapshot = case.snapshot
-    if case.status not in DECIDABLE:
+    if not case.decidable:
         raise Conflict(f"This case is {case.status.replace('_', ' ')}, and takes no decision.")
-    if case.claimed_by != caller.person:
-        raise Conflict("Only the holder of the claim decides. Claim the case first.")
     if request.evidence_digest not in (None, snapshot.evidence_digest):
         raise Conflict("The evidence has changed since you read the case.")
+    if case.claimed_by != caller.person:
+        raise Conflict("Only the holder of the claim decides. Claim the case first.")
+    (await read_permit(tx.db, caller)).check(case)
     box = await platform.vault.open(case.tenant, snapshot.owner, db=tx.db)
     verdicts = _verdicts_by_id(request, await read_hits(box, snapshot.checks))
     # A code outside the catalogue is free text, so it stays in the vault with the justification.
@@ -96,7 +97,7 @@ async def _take(
         new_document=request.new_document,
         hit_verdicts=verdicts,
     )
-    cause = refusal(decision, snapshot.checks)
+    cause = refusal(decision, snapshot.checks, case.kind)
     needs_second = cause == "second_approval_missing" and first is None
     if cause and not needs_second:
         raise (Invalid if cause == "verdict_missing" else Conflict)(REFUSALS[cause])
@@ -110,7 +111,7 @@ async def record(tx: Transaction, case: Case, decision: Decision, needs_second: 
     detail = decision.model_dump(mode="json")
     await tx.db.execute(
         "UPDATE cases SET status = $2, first_approval = $3, claimed_by = NULL, "
-        "claim_expires_at = NULL, updated_at = now() WHERE id = $1",
+        "claim_expires_at = NULL, assigned_to = NULL, updated_at = now() WHERE id = $1",
         *(case.id, status, detail if needs_second else None),
     )
     if not needs_second:

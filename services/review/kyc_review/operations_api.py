@@ -11,6 +11,7 @@ from kyc_shared.auth import Caller
 from kyc_shared.db import Pool
 from kyc_shared.errors import Conflict
 from kyc_shared.events.accounts import AccountNumber, OpeningResolved
+from kyc_shared.events.restrictions import RestrictionResolved
 from kyc_shared.http import platform_of, require
 from kyc_shared.platform import Platform
 
@@ -21,6 +22,7 @@ Staff = Annotated[Caller, Depends(require("admin", "senior"))]
 # An item that is only dismissed must not leave an application or an event with no way forward.
 RESOLUTIONS = {
     "account_opening": ("opened", "not_opened", "resend"),
+    "account_restriction": ("applied", "resend"),
     "dead_letter": ("resend", "dismiss"),
 }
 
@@ -32,6 +34,7 @@ class Item(BaseModel):
     detail: dict[str, Any]
     occurrences: int
     opened_at: datetime
+    reference: str | None  # of the application or customer, if the subject is one
 
 
 class Items(BaseModel):
@@ -41,7 +44,7 @@ class Items(BaseModel):
 class Resolution(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    resolution: Literal["opened", "not_opened", "resend", "dismiss"]
+    resolution: Literal["opened", "not_opened", "applied", "resend", "dismiss"]
     account_number: AccountNumber | None = None
 
     @model_validator(mode="after")
@@ -53,8 +56,10 @@ class Resolution(BaseModel):
 
 async def open_items(pool: Pool, tenant: str, limit: int) -> list[Item]:
     rows = await pool.fetch(
-        "SELECT id, kind, subject, detail - 'body' AS detail, occurrences, opened_at "
-        "FROM operations WHERE tenant IN ($1, '*') AND resolved_at IS NULL "
+        "SELECT id, kind, subject, detail - 'body' AS detail, occurrences, opened_at, coalesce("
+        "(SELECT reference FROM application_statuses WHERE id = subject AND tenant = $1), "
+        "(SELECT reference FROM customer_statuses WHERE id = subject AND tenant = $1)) "
+        "AS reference FROM operations WHERE tenant IN ($1, '*') AND resolved_at IS NULL "
         "ORDER BY opened_at LIMIT $2",
         tenant,
         limit,
@@ -71,6 +76,12 @@ async def resolve(platform: Platform, caller: Caller, item_id: str, given: Resol
             raise Conflict(f"This item takes one of: {', '.join(allowed)}.")
         if item["kind"] == "account_opening":
             tx.emit(tenant, subject, OpeningResolved(**dict(given), person=caller.person))
+        elif item["kind"] == "account_restriction":
+            settled = {
+                "idempotency_key": item["detail"]["idempotency_key"],
+                "person": caller.person,
+            }
+            tx.emit(tenant, subject, RestrictionResolved(resolution=resolution, **settled))
         elif resolution == "resend":
             await operations.redrive(tx, item, caller.person)
         operations.resolve_item(tx, item_id, caller.person, resolution)

@@ -15,23 +15,40 @@ SANCTION, PEP, OTHER = range(3)
 # approval. The due time restarts only when the case comes back into the queue.
 APPLY = """
 INSERT INTO cases AS c (id, tenant, kind, subject, status, version, snapshot, priority, due_at,
-                        reference, opened_at, updated_at)
-SELECT t.*, coalesce(snapshot ->> 'reference',
-                     (SELECT reference FROM application_statuses WHERE id = snapshot ->> 'owner'),
-                     snapshot ->> 'owner'), now(), now()
+                        types, reason_codes, reference, submitted_by, opened_at, updated_at)
+SELECT t.id, t.tenant, kind, subject, t.status, version, snapshot, priority, due_at,
+       string_to_array(types, ','), string_to_array(reason_codes, ','),
+       coalesce(snapshot ->> 'reference', a.reference, snapshot ->> 'owner'), a.submitted_by,
+       now(), now()
 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::jsonb[],
-            $8::smallint[], $9::timestamptz[])
-     AS t(id, tenant, kind, subject, status, version, snapshot, priority, due_at)
-ORDER BY id
+            $8::smallint[], $9::timestamptz[], $10::text[], $11::text[])
+     AS t(id, tenant, kind, subject, status, version, snapshot, priority, due_at, types,
+          reason_codes)
+LEFT JOIN application_statuses a ON a.id = snapshot ->> 'owner'
+ORDER BY t.id
 ON CONFLICT (id) DO UPDATE
 SET status = excluded.status, version = excluded.version, snapshot = excluded.snapshot,
-    priority = excluded.priority, updated_at = now(),
+    priority = excluded.priority, types = excluded.types, updated_at = now(),
+    reason_codes = CASE WHEN excluded.status = 'open' THEN excluded.reason_codes
+                        ELSE c.reason_codes END,
     due_at = CASE WHEN excluded.status <> 'open' THEN c.due_at
                   WHEN c.status IN ('open', 'awaiting_second_approval')
                   THEN least(c.due_at, excluded.due_at) ELSE excluded.due_at END,
-    claimed_by = NULL, claim_expires_at = NULL, first_approval = NULL
+    claimed_by = NULL, claim_expires_at = NULL, first_approval = NULL,
+    escalated_at = NULL, assigned_to = NULL
 WHERE excluded.version > c.version
 """
+
+KEEP_ROUND = """
+INSERT INTO case_rounds (case_id, round, evidence_digest, tenant, snapshot)
+SELECT * FROM unnest($1::text[], $2::int[], $3::text[], $4::text[], $5::jsonb[])
+ON CONFLICT DO NOTHING
+"""
+
+
+def types_of(case: CaseSnapshot) -> list[str]:
+    company = ["company"] if case.inputs.kind == "company" else []
+    return [case.kind, *sorted({hit.kind for hit in hits_of(case.checks)}), *company]
 
 
 def priority_of(case: CaseSnapshot) -> int:
@@ -46,9 +63,13 @@ async def apply_snapshots(platform: Platform, tx: Transaction, events: list[Even
         policy = (await platform.policies.in_force(event.tenant, tx.db)).review
         priority = priority_of(case)
         hours = policy.due_hours if priority == OTHER else policy.hit_due_hours
+        snapshot = case.model_dump(mode="json")
         tx.write(
             APPLY,
             *(case.id, event.tenant, case.kind, event.subject, case.status, case.version),
-            *(case.model_dump(mode="json"), priority, tx.now + timedelta(hours=hours)),
+            *(snapshot, priority, tx.now + timedelta(hours=hours)),
+            *(",".join(types_of(case)), ",".join(case.reason_codes)),
             key=case.id,
         )
+        if case.status == "open":
+            tx.write(KEEP_ROUND, case.id, case.round, case.evidence_digest, event.tenant, snapshot)

@@ -5,34 +5,58 @@ from functools import partial
 
 from fastapi import FastAPI
 
-from kyc_review import api, monitoring, operations_api
-from kyc_review.console import sign_in
+from kyc_review import api, audit_api, monitoring, operations_api, scheduler, staff_api
+from kyc_review.console import (
+    audit_pages,
+    case_pages,
+    key_pages,
+    operations_pages,
+    overview_pages,
+    playbook_pages,
+    queue_pages,
+    sign_in,
+    staff_pages,
+)
 from kyc_review.console.shell import STATIC
+from kyc_review.drafts import Drafter
+from kyc_review.figures import Overview
 from kyc_review.oidc import OidcSettings, Provider
+from kyc_review.playbook import open_playbook
 from kyc_review.projection import apply_snapshots
-from kyc_shared import http, web
+from kyc_shared import http, llm, web
 from kyc_shared.events import topics
 from kyc_shared.events.cases import CaseOpened
 from kyc_shared.messaging.consumer import consume
 from kyc_shared.platform import Platform
 
+APIS = (api, operations_api, staff_api, audit_api, monitoring)
+PAGES = (
+    *(sign_in, queue_pages, case_pages, overview_pages, operations_pages, playbook_pages),
+    *(audit_pages, staff_pages, key_pages),
+)
 
-def create_app(platform: Platform | None, provider: Provider | None = None) -> FastAPI:
+
+def create_app(platform: Platform | None) -> FastAPI:
     app = http.new_app(platform, "kycflow review")
-    app.state.provider = provider
     web.install(app)
     web.mount_static(app, "/console", STATIC)
-    for module in (api, operations_api, monitoring, sign_in):
+    for module in (*APIS, *PAGES):
         app.include_router(module.router)
     return app
 
 
 async def run(platform: Platform) -> None:
-    settings, oidc = platform.settings, OidcSettings.load()
-    provider = Provider(oidc, f"{settings.review_url}/login/callback") if oidc.oidc_issuer else None
-    await asyncio.gather(
-        http.serve(platform, create_app(platform, provider), settings.review_port),
-        consume(
-            platform, "review", [topics.CASES], [CaseOpened], partial(apply_snapshots, platform)
-        ),
-    )
+    settings, oidc, model = platform.settings, OidcSettings.load(), llm.configured("case_brief")
+    callback = f"{settings.review_url}/login/callback"
+    async with open_playbook(platform) as playbook:
+        app = create_app(platform)
+        app.state.provider = Provider(oidc, callback) if oidc.oidc_issuer else None
+        app.state.playbook = playbook
+        app.state.drafter = Drafter(platform, playbook, model) if model else None
+        app.state.overview = Overview(platform.pool)
+        project = partial(apply_snapshots, platform)
+        await asyncio.gather(
+            http.serve(platform, app, settings.review_port),
+            consume(platform, "review", [topics.CASES], [CaseOpened], project),
+            scheduler.run(platform),
+        )

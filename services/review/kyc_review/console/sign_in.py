@@ -9,6 +9,7 @@ import orjson
 from fastapi import Query, Request
 from starlette.responses import Response
 
+from kyc_review import staff
 from kyc_review.console.shell import Staff, pages
 from kyc_review.oidc import Provider
 from kyc_shared import web
@@ -93,6 +94,7 @@ async def _admit(
 ) -> Response:
     settings = platform_of(request).settings
     await sessions.end(tx, session_secret(request))
+    await staff.note_sign_in(tx, who)
     # Only a path is taken from the address, so that a link cannot lead on to another site.
     path = wanted if re.fullmatch(r"/[!-~]*", wanted) else HOME
     origin = settings.briefing_url if path.startswith("/briefs") else settings.review_url

@@ -1,6 +1,7 @@
 // Behaviour that pages ask for with attributes. Every page also works without it.
 //
 //   data-key="n" or "g q"  a shortcut that clicks the element, or focuses a field; data-label names it
+//   data-then="ID"         the field to focus after that shortcut
 //   data-row               a row's link: j and k move between them, and a click on the row follows it
 //   data-live[="URL"]      an element with an id, kept equal to its twin at the URL (default: this page)
 //   data-every="SECONDS"   how often, if not every 4
@@ -34,6 +35,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   element.focus();
   if (!element.matches(TYPING)) element.click();
+  document.getElementById(element.dataset.then)?.focus();
 });
 
 function listShortcuts(dialog) {
@@ -75,27 +77,35 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-async function refresh(region) {
-  const response = await fetch(region.dataset.live || location.href, { headers: { "X-Background": "1" } });
-  if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const fresh = page.getElementById(region.id);
-  const focused = region.contains(document.activeElement) ? document.activeElement : null;
+function update(region, fresh) {
   if (!fresh || fresh.hasAttribute("data-reload")) return location.reload();
-  region.toggleAttribute("data-done", !fresh.hasAttribute("data-live"));
-  if (fresh.innerHTML === region.innerHTML || focused?.matches(TYPING)) return;
+  region.toggleAttribute("data-live-ended", !fresh.hasAttribute("data-live"));
+  const focused = region.contains(document.activeElement) ? document.activeElement : null;
+  const typing = focused?.matches(TYPING) || all(TYPING, region).some((f) => f.value !== (f.defaultValue ?? f.value));
+  if (typing || fresh.innerHTML === region.innerHTML) return;
   region.replaceChildren(...fresh.childNodes);
   const href = focused?.getAttribute("href");
   all("a", region).find((link) => link.getAttribute("href") === href)?.focus({ preventScroll: true });
 }
 
-async function keepLive(region) {
-  while (!region.hasAttribute("data-done")) {
-    await new Promise((resolve) => setTimeout(resolve, 1000 * (region.dataset.every ?? 4)));
+async function refresh(address, regions) {
+  const response = await fetch(address || location.href, { headers: { "X-Background": "1" } });
+  if (!response.ok) throw new Error(response.statusText);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const region of regions) update(region, page.getElementById(region.id));
+}
+
+// Regions that come from one address share one request.
+async function keepLive(regions, address) {
+  while (regions.some((region) => !region.hasAttribute("data-live-ended"))) {
+    await new Promise((resolve) => setTimeout(resolve, 1000 * (regions[0].dataset.every ?? 4)));
     if (document.hidden) continue;
-    const reached = await refresh(region).then(() => true, () => false);
+    const reached = await refresh(address, regions).then(() => true, () => false);
     document.getElementById("offline")?.toggleAttribute("hidden", reached);
   }
 }
 
-all("[data-live]").forEach(keepLive);
+const live = all("[data-live]");
+for (const address of new Set(live.map((region) => region.dataset.live))) {
+  keepLive(live.filter((region) => region.dataset.live === address), address);
+}

@@ -1,0 +1,146 @@
+"""Opens the vault for a case: what was declared, what was read, and who may have matched."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import BaseModel, ValidationError
+
+from kyc_review.cases import Case, read_case, read_rounds
+from kyc_screening.model import Subject
+from kyc_shared.application import Application, DocumentHolder
+from kyc_shared.auth import Caller
+from kyc_shared.errors import NotFound
+from kyc_shared.events.applications import Part
+from kyc_shared.events.cases import CaseSnapshot
+from kyc_shared.events.checks import Check, CheckResult
+from kyc_shared.evidence import DocumentEvidence
+from kyc_shared.hits import CaseHit, read_hits
+from kyc_shared.lists import Party, parties_of
+from kyc_shared.platform import Platform
+from kyc_shared.vault import Box, Erased
+
+PARTS: dict[Check, tuple[Part, ...]] = {
+    "identity": ("identity_document", "identity_document_back", "selfie"),
+    "address": ("proof_of_address",),
+}
+
+RELATED = """
+SELECT owner AS id, coalesce(a.reference, c.reference) AS reference,
+       coalesce(a.status, c.status) AS status, a.submitted_at, c.id IS NOT NULL AS is_customer,
+       ARRAY(SELECT id FROM cases WHERE subject = owner AND tenant = $1 AND id <> $3
+             ORDER BY opened_at DESC) AS case_ids
+FROM unnest($2::text[]) owner
+LEFT JOIN application_statuses a ON a.id = owner AND a.tenant = $1
+LEFT JOIN customer_statuses c ON c.id = owner AND c.tenant = $1
+WHERE a.id IS NOT NULL OR c.id IS NOT NULL
+"""
+
+
+@dataclass(frozen=True)
+class Examined:
+    """A document check, with what it read and the uploads that may be shown as they came."""
+
+    result: CheckResult
+    evidence: DocumentEvidence
+    originals: dict[Part, str]
+
+
+@dataclass(frozen=True)
+class Dossier:
+    snapshot: CaseSnapshot
+    erased: bool = False
+    application: Application | None = None  # an imported customer has none
+    parties: list[Party] = field(default_factory=list)
+    hits: list[CaseHit] = field(default_factory=list)
+    examined: list[Examined] = field(default_factory=list)
+
+    @property
+    def name(self) -> str | None:
+        if self.application:
+            return self.application.name
+        return self.parties[0].subject.name if self.parties else None
+
+    @property
+    def originals(self) -> list[str]:
+        return [ref for each in self.examined for ref in each.originals.values()]
+
+    @property
+    def files(self) -> set[str]:
+        return {*self.originals, *(ref for each in self.examined for ref in each.evidence.files)}
+
+    def party_of(self, hit: CaseHit) -> Party | None:
+        """Who was screened, unless two parties share the name and role."""
+        named = (hit.subject_role, hit.subject_name)
+        found = [party for party in self.parties if (party.role, party.subject.name) == named]
+        return found[0] if len(found) == 1 else None
+
+
+class Related(BaseModel):
+    id: str
+    reference: str
+    status: str
+    submitted_at: datetime | None
+    is_customer: bool
+    case_ids: list[str]
+
+
+async def read_dossier(platform: Platform, tenant: str, snapshot: CaseSnapshot) -> Dossier:
+    """The caller audits the reading."""
+    details = snapshot.inputs.details
+    try:
+        box = await platform.vault.open(tenant, snapshot.owner, details)
+    except Erased:
+        return Dossier(snapshot, erased=True)
+    hits = await read_hits(box, snapshot.checks)
+    if details.startswith("subjects_"):
+        return Dossier(snapshot, parties=await read_subjects(box, details), hits=hits)
+    application = Application.model_validate(await box.record(details))
+    holders = [DocumentHolder(**await box.record(r.holder)) for r in snapshot.checks if r.holder]
+    return Dossier(
+        snapshot,
+        application=application,
+        parties=parties_of(application, holders),
+        hits=hits,
+        examined=[await _examined(box, snapshot, r) for r in snapshot.checks if r.check in PARTS],
+    )
+
+
+async def read_subjects(box: Box, ref: str) -> list[Party]:
+    return [Party(role, Subject.unpack(packed)) for role, packed in await box.record(ref)]
+
+
+async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult) -> Examined:
+    ref = result.evidence.get(result.check)
+    try:
+        evidence = DocumentEvidence.model_validate(await box.record(ref) if ref else {})
+    except ValidationError:
+        # Which uploads must stay masked is then unknown, so none is shown.
+        return Examined(result, DocumentEvidence(notes=["This evidence cannot be shown."]), {})
+    uploads = snapshot.inputs.documents
+    shown = [part for part in PARTS[result.check] if part not in evidence.masked_parts]
+    return Examined(result, evidence, {part: uploads[part] for part in shown if part in uploads})
+
+
+async def read_related(platform: Platform, case: Case) -> list[Related]:
+    """The case's own application or customer, and those linked to it."""
+    owners = [case.snapshot.owner, *case.linked]
+    rows = await platform.pool.fetch(RELATED, case.tenant, owners, case.id)
+    return [Related(**row) for row in rows]
+
+
+async def read_file(platform: Platform, caller: Caller, case_id: str, ref: str) -> bytes:
+    """A document or image of a case. The view is on record before a byte is read."""
+    case = await read_case(platform.pool, caller.tenant, case_id)
+    for snapshot in await read_rounds(platform.pool, case):
+        if ref in (await read_dossier(platform, case.tenant, snapshot)).files:
+            await audit_reading(platform, caller, case, "document", file=ref)
+            return await (await platform.vault.open(case.tenant, snapshot.owner)).file(ref)
+    raise NotFound("This case has no such file.")
+
+
+async def audit_reading(
+    platform: Platform, caller: Caller, case: Case, what: str, **detail: str
+) -> None:
+    async with platform.transaction() as tx:
+        detail |= {"case": case.id, "what": what}
+        tx.audit(case.tenant, case.snapshot.owner, caller.person, "vault.read", **detail)
