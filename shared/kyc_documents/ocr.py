@@ -27,10 +27,10 @@ class Scan:
 
     def __init__(self, image: Pixels, detect_side: int = DETECT_SIDE) -> None:
         image = flatten(image)
-        quads = _find_lines(image, detect_side)
+        quads = find_lines(image, detect_side)
         degrees = _slope(quads)
-        quads = [_along(quad, degrees) for quad in quads]
-        if _is_upside_down(image, quads):
+        quads = [along(quad, degrees) for quad in quads]
+        if is_upside_down(image, quads):
             degrees, quads = degrees + 180, [np.roll(quad, 2, axis=0) for quad in quads]
         self.image, matrix = rotate(image, degrees)
         self.height, self.width = self.image.shape[:2]
@@ -65,7 +65,7 @@ def read_line(image: Pixels, quad: Points) -> tuple[str, float]:
     return text.strip(), round(float(scores[kept, best[kept]].mean()), 3)
 
 
-def _find_lines(image: Pixels, detect_side: int) -> list[Points]:
+def find_lines(image: Pixels, detect_side: int) -> list[Points]:
     scale = detect_side / max(image.shape[:2])
     width, height = (max(round(side * scale / 32), 1) * 32 for side in image.shape[1::-1])
     chances = recogniser.text_map(cv2.resize(shrink(image, detect_side), (width, height)))
@@ -103,14 +103,14 @@ def _slope(quads: list[Points]) -> float:
     return square if abs(degrees - square) < 0.2 else degrees
 
 
-def _along(quad: Points, degrees: float) -> Points:
+def along(quad: Points, degrees: float) -> Points:
     """The same quadrilateral, starting from the corner whose edge runs with the text."""
     direction = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
     edges = np.roll(quad, -1, axis=0) - quad
     return np.roll(quad, -int((edges @ direction / np.linalg.norm(edges, axis=1)).argmax()), axis=0)
 
 
-def _is_upside_down(image: Pixels, quads: list[Points]) -> bool:
+def is_upside_down(image: Pixels, quads: list[Points]) -> bool:
     votes = []
     for quad in sorted(quads, key=lambda each: -sides(each)[0])[:9]:
         width, height = sides(quad)

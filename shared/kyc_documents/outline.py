@@ -6,7 +6,7 @@ import numpy as np
 from kyc_documents.images import Pixels, Points, cut_out, grey, shrink, sides
 
 SEARCH_SIDE = 480
-MIN_AREA, MAX_AREA = 0.06, 0.93  # of the photo
+MIN_AREA, MAX_AREA = 0.025, 0.93  # of the photo
 MARGIN = 0.02
 
 

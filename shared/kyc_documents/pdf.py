@@ -1,7 +1,7 @@
 """A PDF's own text, with positions. PDFium is not thread-safe: use it from one thread."""
 
 import ctypes
-import sys
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -13,7 +13,8 @@ from kyc_documents.errors import Unreadable
 from kyc_documents.text import Box, Text, TextPage
 
 MAX_PAGE_CHARACTERS = 200_000
-_LINE_END_HYPHEN = 2  # PDFium's code for a hyphen that splits a word
+_WORD = re.compile(r"[^\s\x00-\x20]+")
+_LINE_END_HYPHENS = {2: "-", 0xFFFE: "-"}  # PDFium's codes for a hyphen that splits a word
 
 
 def open_pdf(content: bytes, max_pages: int) -> pypdfium2.PdfDocument:
@@ -58,23 +59,44 @@ def _words(glyphs: pypdfium2.PdfTextPage) -> Iterator[tuple[str, Box]]:
         raise Unreadable("file_too_complex")
     handle, rect = glyphs.raw, raw.FS_RECTF()
     pointer = ctypes.byref(rect)
-    word: list[str] = []
-    boxes: list[Box] = []
-    for index in range(count + 1):
-        code = raw.FPDFText_GetUnicode(handle, index) if index < count else 0
-        character = "-" if code == _LINE_END_HYPHEN else chr(min(code, sys.maxunicode))
-        box = None
-        if not character.isspace() and character > " ":
-            raw.FPDFText_GetLooseCharBox(handle, index, pointer)
-            box = Box(rect.left, rect.bottom, rect.right, rect.top)
-        if word and (box is None or _apart(boxes[-1], box)):
-            # Characters outside the basic plane arrive as two surrogates.
-            text = "".join(word).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            yield unicodedata.normalize("NFC", text), Box.around(boxes)
-            word, boxes = [], []
-        if box:
-            word.append(character)
-            boxes.append(box)
+
+    def box_of(index: int) -> Box:
+        raw.FPDFText_GetLooseCharBox(handle, index, pointer)
+        return Box(rect.left, rect.bottom, rect.right, rect.top)
+
+    text = glyphs.get_text_range()
+    if len(text) != count:  # it left something out, so its indexes are not the glyphs'
+        codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(count))
+        text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
+    for word in _WORD.finditer(text.translate(_LINE_END_HYPHENS)):
+        start, end = word.span()
+        left, low, _, high = box_of(start)
+        _, last_low, right, last_high = box_of(end - 1)
+        # Nearly every word runs level from its first glyph to its last, which saves the others.
+        level = abs(low - last_low) + abs(high - last_high) < (high - low) / 10
+        if level and 0 < right - left < (end - start) * (high - low) * 0.75:
+            yield _composed(word[0]), Box(left, low, right, high)
+            continue
+        boxes, first = [box_of(index) for index in range(start, end)], 0
+        for index in range(1, len(boxes) + 1):
+            if index == len(boxes) or _parted(boxes[index - 1], boxes[index]):
+                yield _composed(word[0][first:index]), Box.around(boxes[first:index])
+                first = index
+
+
+def _composed(word: str) -> str:
+    if word.isascii():
+        return word
+    # Characters outside the basic plane may arrive as two surrogates.
+    text = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unicodedata.normalize("NFC", text)
+
+
+def _parted(one: Box, other: Box) -> bool:
+    """Apart, or the second is a raised note mark, which must not become a number's last digit."""
+    height = one[3] - one[1]
+    raised = other[1] - one[1] > height / 5 and other[3] - other[1] < height * 0.8
+    return _apart(one, other) or (raised and other[0] > one[0] + one.width / 2)
 
 
 def _apart(one: Box, other: Box) -> bool:

@@ -22,6 +22,8 @@ class DocumentReport:
     vendor_reference: str | None = None
     holder: DocumentHolder | None = None
     liveness_tested: bool = False
+    # What tells this document from others, where the holder's number is masked and cannot.
+    document_key: str | None = None
 
     def compact(self, job: Job, provider: str) -> dict[str, Any]:
         """Seal the evidence, and return the fields of a `Finding`."""

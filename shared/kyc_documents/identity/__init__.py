@@ -1,0 +1,1 @@
+"""Reads identity documents, and compares their portraits with selfies."""

@@ -1,0 +1,185 @@
+"""Examines an applicant's document and selfie together. This runs in a decoder process."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from kyc_documents import images
+from kyc_documents.errors import Unreadable
+from kyc_documents.identity import names, portraits
+from kyc_documents.identity.faces import FaceModels, upright
+from kyc_documents.identity.model import Facts
+from kyc_documents.identity.portraits import Subject
+from kyc_documents.identity.reader import Reading, read, sheets_of
+from kyc_documents.identity.sheets import Sheet
+from kyc_documents.images import Pixels
+from kyc_documents.mrz.repair import Zone
+from kyc_documents.pages import Document
+from kyc_documents.quality import fault_of
+from kyc_documents.text import Box
+
+FRONT, BACK, SELFIE = "identity_document", "identity_document_back", "selfie"
+CROP_SIDE = 320
+
+
+@dataclass(frozen=True)
+class Spot:
+    part: str
+    page: int
+    box: Box  # as fractions of the page's preview
+
+
+@dataclass(frozen=True)
+class Preview:
+    part: str
+    page: int
+    jpeg: bytes
+    width: int
+    height: int
+
+
+@dataclass
+class Examination:
+    facts: Facts = field(default_factory=Facts)
+    zone: Zone | None = None
+    spots: dict[str, Spot] = field(default_factory=dict)  # by field or crop
+    crops: dict[str, bytes] = field(default_factory=dict)
+    previews: list[Preview] = field(default_factory=list)
+    masked_parts: set[str] = field(default_factory=set)
+
+
+def examine(
+    files: Mapping[str, bytes],
+    declared: tuple[str, str] | None,
+    models: FaceModels,
+    trusted_keys: Sequence[bytes],
+    today: date,
+) -> Examination:
+    """`files` is by upload part, and `declared` holds the given names and the family name."""
+    result = Examination()
+    unreadable: dict[str, str] = {}
+    sheets: list[Sheet] = []
+    for part in (FRONT, BACK):
+        try:
+            sheets += sheets_of(part, files[part]) if part in files else []
+        except Unreadable as fault:
+            unreadable[part] = fault.reason_code
+    reading, portrait, doubts, confirmed = None, None, [], False
+    if sheets:
+        reading, faults = read(sheets, trusted_keys, today)
+        unreadable |= faults
+        portrait, front = _portrait(sheets, reading, models, result)
+        if reading and not faults:
+            if portrait is None:
+                unreadable.setdefault(FRONT, fault_of(sheets[0].flat) or "portrait_not_found")
+            elif not _belong_together(reading, front, portrait, models):
+                doubts.append("document_sides_differ")
+            confirmed = _print_confirms(declared, reading, front)
+        _add_pages(sheets, reading, result)
+    similarity = None
+    try:
+        selfie = _selfie(files[SELFIE], models, result) if SELFIE in files else None
+        if portrait and selfie:
+            similarity, of_faces = portraits.compare(portrait, selfie)
+            doubts += of_faces
+    except Unreadable as fault:
+        unreadable[SELFIE] = fault.reason_code
+    identity = reading.identity if reading else None
+    result.facts = Facts(identity, confirmed, similarity, tuple(doubts), unreadable)
+    return result
+
+
+def _portrait(
+    sheets: list[Sheet], reading: Reading | None, models: FaceModels, result: Examination
+) -> tuple[Subject | None, Sheet]:
+    """The portrait, and the page that shows it. A passport's must be on the page of its zone."""
+    if reading and reading.zone and reading.identity.document_type in ("passport", "visa"):
+        sheets = [reading.sheet]
+    for sheet in sheets:
+        if portrait := portraits.portrait_in(sheet.shown, models):
+            _add_face("portrait", portrait, sheet.shown, sheet.part, sheet.number, result)
+            return portrait, sheet
+    return None, sheets[0]
+
+
+def _belong_together(reading: Reading, front: Sheet, portrait: Subject, models: FaceModels) -> bool:
+    """Whether the portrait is of the document whose zone or code was read.
+
+    Otherwise anybody's code would pass beside a photo of the applicant's own face.
+    """
+    if reading.signed_photo and (signed := _signed_face(reading.signed_photo, models)):
+        return signed.face.similarity(portrait.face) >= portraits.ANOTHER_PERSON
+    identity = reading.identity
+    if identity.source == "ocr" or (reading.zone and front is reading.sheet):
+        return True
+    return names.is_named_in(identity, [line.text for line in front.lines])
+
+
+def _signed_face(photo: bytes, models: FaceModels) -> Subject | None:
+    """The face in an Aadhaar's code. At 60 pixels it can only tell a plain stranger."""
+    try:
+        small = np.asarray(Image.open(io.BytesIO(photo), formats=["JPEG2000"]).convert("RGB"))
+    except OSError:
+        return None
+    large = cv2.resize(small[:, :, ::-1], (240, 240), interpolation=cv2.INTER_CUBIC)
+    return portraits.portrait_in(large, models)
+
+
+def _print_confirms(declared: tuple[str, str] | None, reading: Reading, front: Sheet) -> bool:
+    if declared is None or reading.zone is None:
+        return False
+    if names.compare_names(*declared, reading.identity) in ("same", "partial"):
+        return False
+    # Not the zone itself, nor its fragments.
+    lines = [line.text for line in front.lines if "<" not in line.text]
+    return names.print_confirms(*declared, reading.identity, lines)
+
+
+def _add_pages(sheets: list[Sheet], reading: Reading | None, result: Examination) -> None:
+    is_aadhaar = reading is not None and reading.identity.document_type == "aadhaar"
+    for sheet in sheets:
+        has_zone = reading is not None and reading.zone is not None and reading.sheet is sheet
+        masked = None if has_zone else sheet.masked(is_aadhaar)
+        if masked is not None:
+            result.masked_parts.add(sheet.part)
+        _add_preview(sheet.shown if masked is None else masked, sheet.part, sheet.number, result)
+    if reading:
+        sheet, result.zone = reading.sheet, reading.zone
+        result.spots |= {k: Spot(sheet.part, sheet.number, v) for k, v in reading.places.items()}
+        if box := reading.places.get("mrz"):
+            pixels = Box(*np.multiply(box, sheet.shown.shape[1::-1] * 2))
+            result.crops["mrz"] = images.jpeg(images.crop(sheet.shown, pixels, margin=8), 1200)
+
+
+def _selfie(content: bytes, models: FaceModels, result: Examination) -> Subject:
+    document = Document(content)
+    image, selfie = document.image(longest=portraits.SELFIE_SIDE), None
+    try:
+        selfie = portraits.selfie_in(image, models)
+        _add_face("selfie_face", selfie, image, SELFIE, 1, result)
+        return selfie
+    finally:
+        # People send their document as their selfie, or hold it up beside their face.
+        masked = Sheet(SELFIE, document, 1).masked(False) if not selfie or selfie.doubts else None
+        if masked is not None:
+            result.masked_parts.add(SELFIE)
+            result.spots.pop("selfie_face", None)
+        _add_preview(image if masked is None else masked, SELFIE, 1, result)
+
+
+def _add_face(
+    name: str, subject: Subject, image: Pixels, part: str, page: int, result: Examination
+) -> None:
+    box = images.bounds(subject.sighting.outline).as_fractions(*image.shape[1::-1])
+    result.spots[name] = Spot(part, page, box)
+    result.crops[name] = images.jpeg(upright(image, subject.sighting, CROP_SIDE, margin=1.7)[0])
+
+
+def _add_preview(image: Pixels, part: str, page: int, result: Examination) -> None:
+    small = images.shrink(image, images.PREVIEW_SIDE)
+    result.previews.append(Preview(part, page, images.jpeg(small), *small.shape[1::-1]))
