@@ -34,7 +34,9 @@ _WHOLE = r"^(?:[^/]{0,12}/ ?)?(?:elector'?s |holder'?s |full )?name\b"
 _BIRTH = r"date of birth|birth ?date|\bd\.?o\.?b|^3[. ]"
 _EXPIRY = r"expir\w*|\bexp(?![a-z])|valid (?:till|until|up ?to)|validity|\b4b"
 _AMERICAN = r"\busa\b|driver'?s? ?license"
-_NUMBER = r"(?:licen[cs]e|lic|document|passport|card|dl|id) ?(?:no\b|number|#)|^(?:4d ?)?dln?\b|^5[. ]"
+_NUMBER = (
+    r"(?:licen[cs]e|lic|document|passport|card|dl|id) ?(?:no\b|number|#)|^(?:4d ?)?dln?\b|^5[. ]"
+)
 _NUMBER_FORMS: dict[DocumentType | None, str] = {
     "pan_card": r"\b[A-Z]{5}\d{4}[A-Z]\b",
     "voter_id": r"\b[A-Z]{3}\d{7}\b",

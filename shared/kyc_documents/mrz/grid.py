@@ -194,7 +194,7 @@ def _middles(cells: Points, xs: Points) -> tuple[Points, float]:
 
 
 def _smooth(values: Points, sigma: float) -> Points:
-    return cv2.GaussianBlur(np.ascontiguousarray(values)[None, :], (0, 1), sigma)[0]
+    return np.asarray(cv2.GaussianBlur(np.ascontiguousarray(values)[None, :], (0, 1), sigma)[0])
 
 
 def _black_on_white(strip: Pixels) -> Pixels:
