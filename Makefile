@@ -16,6 +16,8 @@ demo: install
 	$(BIN)/kyc demo
 
 test: install
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null ||\
+		 $(BIN)/playwright install chromium
 	$(BIN)/pytest
 
 lint: install

@@ -1,9 +1,12 @@
 """Fixtures that every part's tests share."""
 
+import os
+
 import pytest
 from hypothesis import settings
 
 from kyc_shared.platform import open_platform
+from tests.support.programs import PROGRAMS, find
 from tests.support.stack import Stack
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -22,6 +25,22 @@ async def platform(stack):
     """The shared stack's database, vault and Kafka, as a service sees them."""
     async with open_platform(stack.settings, "test") as opened:
         yield opened
+
+
+def missing_programs():
+    return [] if os.environ.get("CI") else [name for name in PROGRAMS if not find(name)]
+
+
+def pytest_collection_modifyitems(config, items):
+    if missing_programs():
+        left_out = [item for item in items if item.get_closest_marker("programs")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_report_header():
+    missing = ", ".join(missing_programs())
+    return f"Leaving out the tests marked `programs`. Missing: {missing}" if missing else []
 
 
 @pytest.hookimpl(wrapper=True)
