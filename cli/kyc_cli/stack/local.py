@@ -16,10 +16,13 @@ from typing import Any, Self
 import httpx
 
 from kyc_cli import backups, install
+from kyc_cli.connected import with_platform
 from kyc_cli.services import LOCAL
 from kyc_cli.stack import folder, kafka, ports, postgres
 from kyc_cli.stack.children import Child, Children
 from kyc_shared.errors import Invalid, Unavailable
+from kyc_shared.face_models import ensure_face_models
+from kyc_shared.platform import Platform
 from kyc_shared.policy import Policy, read_policy
 from kyc_shared.settings import STACK_SETTINGS, Settings
 
@@ -82,6 +85,8 @@ class LocalStack:
                 "This policy accepts still photos, which do not prove that a live person holds a "
                 "genuine document."
             )
+        if not self.options.sandbox and not with_platform(_has_a_list, self.settings):
+            lines.append("No list is loaded, so applications wait. Run `kyc lists import PATH`.")
         return "\n".join(lines)
 
     def supervise(self, until: Callable[[], bool] = lambda: False) -> None:
@@ -115,6 +120,8 @@ class LocalStack:
             },
             dict(zip(WEB_SERVICES, ports.require_free(web), strict=True)),
         )
+        if not options.sandbox and "identity" in options.services:
+            _fetch_face_models()
         print("Starting Kafka and Postgres...", file=sys.stderr)
         children.start(kafka.prepare(self.data / "kafka", broker_port, controller_port))
         children.start(postgres.prepare(self.data / "postgres", database_port, password))
@@ -185,6 +192,17 @@ class LocalStack:
         (self.data / "stack.json").unlink(missing_ok=True)
         self._children.stop(self.options.services, 20)
         self._children.close()
+
+
+def _fetch_face_models() -> None:
+    try:
+        ensure_face_models()
+    except Unavailable as error:
+        print(f"{error} Until the face models are there, applications wait.", file=sys.stderr)
+
+
+async def _has_a_list(platform: Platform) -> bool:
+    return bool(await platform.pool.fetchval("SELECT true FROM lists_in_force"))
 
 
 def _leave(number: int, frame: object) -> None:
