@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime
 from functools import cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pycountry
 from pydantic import (
@@ -64,7 +64,13 @@ Text = Annotated[
 ]
 Filled = Annotated[Text, StringConstraints(min_length=1)]
 Country = Annotated[
-    str, AfterValidator(_country), Field(description="ISO 3166-1 alpha-2.", examples=["IN"])
+    str,
+    AfterValidator(_country),
+    Field(
+        description="ISO 3166-1 alpha-2.",
+        examples=["IN"],
+        json_schema_extra={"pattern": "^[A-Za-z]{2}$"},
+    ),
 ]
 BirthDate = Annotated[date, BeforeValidator(_iso_date), AfterValidator(_born), Field(strict=False)]
 
@@ -107,7 +113,7 @@ class Company(Declared):
 
 
 class RelatedParty(Declared):
-    """A director or owner: a person, or another company."""
+    """A director or owner: a person, or another company. Give `name`, or `family_name`."""
 
     role: Filled = "director"
     type: Literal["person", "organisation"] = "person"
@@ -130,8 +136,31 @@ class RelatedParty(Declared):
         return self
 
 
+# `Application._is_for_one_party`, as JSON Schema says it.
+_ONE_PARTY: list[Any] = [
+    {
+        "required": ["applicant"],
+        "properties": {
+            "applicant": {"type": "object"},
+            "company": {"type": "null"},
+            "related_parties": {"maxItems": 0},
+        },
+    },
+    {
+        "required": ["company", "related_parties"],
+        "properties": {
+            "applicant": {"type": "null"},
+            "company": {"type": "object"},
+            "related_parties": {"minItems": 1},
+        },
+    },
+]
+
+
 class Application(Declared):
     """Either `applicant`, or `company` with `related_parties`."""
+
+    model_config = ConfigDict(json_schema_extra={"oneOf": _ONE_PARTY})
 
     reference: Filled = Field(description="The client's own ID. It must not be personal data.")
     applicant: Applicant | None = None

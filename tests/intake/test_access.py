@@ -21,6 +21,7 @@ ROLES_BY_ROUTE = {
     "GET /v1/invitations": CLIENT,
     "GET /v1/invitations/{invitation_id}": CLIENT,
     "DELETE /v1/invitations/{invitation_id}": CLIENT,
+    "POST /v1/screenings": {"client", "analyst", "senior", "admin"},
     "POST /v1/webhooks": MANAGERS,
     "GET /v1/webhooks": MANAGERS,
     "GET /v1/webhooks/{endpoint_id}": MANAGERS,

@@ -8,7 +8,7 @@ from schemathesis import GenerationMode, checks
 
 from kyc_intake.service import create_app
 from tests.intake.helpers import Receiver, invite, ok
-from tests.support.stack import DOCUMENTS
+from tests.support.stack import DOCUMENTS, application
 
 DOCUMENT = create_app(None).openapi()
 OPERATIONS = [f"{method} {path}" for path, each in DOCUMENT["paths"].items() for method in each]
@@ -70,7 +70,7 @@ def test_generated_requests_get_documented_answers(stack, schema, existing, name
         if not random_values:
             case.path_parameters = {n: existing.get(n, v) for n, v in case.path_parameters.items()}
             if isinstance(case.body, dict) and "application" in case.body:
-                case.body |= DOCUMENTS
+                case.body |= DOCUMENTS | {"application": application()}
         case.call_and_validate(
             stack.info["intake_url"], headers={"Authorization": f"Bearer {key}"}, checks=CHECKS
         )

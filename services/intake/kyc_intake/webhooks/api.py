@@ -94,7 +94,7 @@ class Resent(BaseModel):
     deliveries: int
 
 
-@outgoing.post("event", status_code=204)
+@outgoing.post("event", status_code=204, operation_id="receive_event")
 async def event(
     body: PublicEvent,
     webhook_id: Annotated[str, Header()],
