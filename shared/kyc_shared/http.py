@@ -1,6 +1,7 @@
 """What the HTTP services share: problem details, key checks, body limits and the server."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -112,8 +113,11 @@ def as_request_fault() -> Iterator[None]:
 class _Guard:
     """Cuts a body off at its limit, sheds load, and answers any fault with a problem."""
 
-    def __init__(self, app: ASGIApp, max_upload_bytes: int, limits: LimitSettings) -> None:
+    def __init__(
+        self, app: ASGIApp, max_upload_bytes: int, upload_paths: str, limits: LimitSettings
+    ) -> None:
         self._app, self._max_upload_bytes = app, max_upload_bytes
+        self._upload_paths = re.compile(upload_paths)
         in_hand_bytes = max(limits.max_upload_mb_in_hand * 2**20, max_upload_bytes)
         self._uploads = Load(limits.max_uploads_in_hand, in_hand_bytes)
         # Counted apart, because a JSON body is read before its sender's key is checked.
@@ -141,7 +145,8 @@ class _Guard:
         declared = int(headers.get(b"content-length", 0))
         if not declared and b"transfer-encoding" not in headers:
             return await self._app(scope, receive, send)
-        upload = headers.get(b"content-type", b"").lower().startswith(b"multipart/")
+        multipart = headers.get(b"content-type", b"").lower().startswith(b"multipart/")
+        upload = multipart and self._upload_paths.fullmatch(scope["path"])
         limit = self._max_upload_bytes if upload else MAX_JSON_BYTES
         load = self._uploads if upload else self._small_bodies
         received, whole = 0, False
@@ -203,8 +208,13 @@ def _described(status: int) -> dict[str, Any]:
     return response
 
 
-def new_app(platform: Platform | None, title: str, max_upload_bytes: int = 0) -> FastAPI:
-    """An app whose faults are problem details. With no platform it can only describe itself."""
+def new_app(
+    platform: Platform | None, title: str, max_upload_bytes: int = 0, upload_paths: str = ".*"
+) -> FastAPI:
+    """An app whose faults are problem details. With no platform it can only describe itself.
+
+    Only a multipart body at a path that matches `upload_paths` may be larger than JSON.
+    """
 
     async def answer(request: Request, error: Exception) -> Response:
         return problem_for(error)
@@ -217,7 +227,9 @@ def new_app(platform: Platform | None, title: str, max_upload_bytes: int = 0) ->
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, answer)
     max_upload_bytes = max(max_upload_bytes, MAX_JSON_BYTES)
-    app.add_middleware(_Guard, max_upload_bytes=max_upload_bytes, limits=limits)
+    app.add_middleware(
+        _Guard, max_upload_bytes=max_upload_bytes, upload_paths=upload_paths, limits=limits
+    )
     return app
 
 

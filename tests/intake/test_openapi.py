@@ -13,7 +13,6 @@ from tests.support.stack import DOCUMENTS, application
 DOCUMENT = create_app(None).openapi()
 OPERATIONS = [f"{method} {path}" for path, each in DOCUMENT["paths"].items() for method in each]
 CHECKS = [
-    checks.not_a_server_error,
     checks.status_code_conformance,
     checks.content_type_conformance,
     checks.response_headers_conformance,
@@ -71,8 +70,10 @@ def test_generated_requests_get_documented_answers(stack, schema, existing, name
             case.path_parameters = {n: existing.get(n, v) for n, v in case.path_parameters.items()}
             if isinstance(case.body, dict) and "application" in case.body:
                 case.body |= DOCUMENTS | {"application": application()}
-        case.call_and_validate(
+        response = case.call_and_validate(
             stack.info["intake_url"], headers={"Authorization": f"Bearer {key}"}, checks=CHECKS
         )
+        # This stack has no list, so a screening is rightly unavailable.
+        assert response.status_code < 500 or (path, response.status_code) == ("/v1/screenings", 503)
 
     send()

@@ -51,11 +51,13 @@ async def test_a_due_renewal_becomes_one_invitation(stack, platform, client, ten
     assert "renews" in refused(client.post("/v1/invitations", json=again), 409)
     link = ok(client.post("/v1/invitations", json=again | {"renews": link["renews"]}), 201)
 
-    with httpx.Client(trust_env=False, timeout=60) as phone:
-        consent = re.search(r'type="checkbox" value="(\w+)"', phone.get(link["url"]).text)[1]
+    async with httpx.AsyncClient(trust_env=False, timeout=60) as phone:
+        consent = re.search(r'type="checkbox" value="(\w+)"', (await phone.get(link["url"])).text)[
+            1
+        ]
         assert (
-            phone.post(link["url"], files=form_parts(**TYPED, consent=consent)).status_code == 303
-        )
+            await phone.post(link["url"], files=form_parts(**TYPED, consent=consent))
+        ).status_code == 303
     id_ = ok(client.get(f"/v1/invitations/{link['id']}"))["application_id"]
     assert renewed(stack, tenant, id_) == person
 

@@ -149,6 +149,11 @@ def test_an_oversized_request_is_refused_before_it_is_sent(client, nothing_is_st
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
+def test_a_route_that_takes_json_takes_no_upload(client):
+    response = client.post("/v1/invitations", files={"file": bytes(2**21)})
+    assert refused(response, 413) == "A request may be at most 1 MB."
+
+
 def test_a_body_that_is_not_whole_multipart_is_refused(client, nothing_is_stored):
     assert "multipart" in refused(client.post("/v1/applications", json=application()), 415)
     parts = [*multipart(application(), DOCUMENTS).items(), ("identity_document_back", ("b", JPEG))]

@@ -19,9 +19,12 @@ from kyc_shared.health import Health
 from kyc_shared.messaging.consumer import consume
 from kyc_shared.platform import Platform
 
+# These check the caller before reading the body, so no stranger can use up the room for uploads.
+UPLOAD_PATHS = r"/v1/applications(/.*)?|/apply/.*"
+
 
 def create_app(platform: Platform | None) -> FastAPI:
-    app = http.new_app(platform, "kycflow intake", MAX_REQUEST_BYTES)
+    app = http.new_app(platform, "kycflow intake", MAX_REQUEST_BYTES, UPLOAD_PATHS)
     if platform:
         app.state.submissions = Submissions(platform)
         app.state.webhook_settings = WebhookSettings.load()

@@ -1,7 +1,9 @@
 """Accepts applications: once each, into the vault, with Kafka up or down."""
 
+import asyncio
 import hashlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from asyncpg import UniqueViolationError
@@ -21,6 +23,7 @@ from kyc_shared.platform import Platform
 from kyc_shared.vault import Box
 
 REQUIRED_OF_A_PERSON: tuple[Part, ...] = ("identity_document", "selfie", "proof_of_address")
+MAX_SEALING_BYTES = 32 * 2**20
 
 # More to write in the transaction that accepts an application, such as the applicant's consent.
 Rider = Callable[[Transaction, Box], None]
@@ -82,10 +85,30 @@ class _Submission:
         self.box.store(tx)
 
 
+class _Room:
+    """Sealing and storing a file makes several copies of it, so a burst takes turns."""
+
+    def __init__(self) -> None:
+        self._used_bytes, self._freed = 0, asyncio.Event()
+
+    @asynccontextmanager
+    async def room_for(self, size_bytes: int) -> AsyncIterator[None]:
+        while self._used_bytes >= MAX_SEALING_BYTES:
+            self._freed.clear()
+            await self._freed.wait()
+        self._used_bytes += size_bytes
+        try:
+            yield
+        finally:
+            self._used_bytes -= size_bytes
+            self._freed.set()
+
+
 class Submissions:
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
         self._committer = Batcher(self._commit)
+        self._sealing = _Room()
 
     async def submit(
         self, caller: Caller, upload: Upload, rider: Rider | None = None
@@ -104,7 +127,8 @@ class Submissions:
         box = self._platform.vault.create(tenant, id_)
         # Files go first, under a key that is kept only if this submission wins. Whatever a crash
         # leaves behind can therefore never be read.
-        documents = await box.put_files(upload.documents)
+        async with self._sealing.room_for(sum(map(len, upload.documents.values()))):
+            documents = await box.put_files(upload.documents)
         inputs = Inputs(
             kind=application.kind,
             details=box.add("details", application),
