@@ -19,8 +19,8 @@ UNREAD = ("address_not_found", "proof_of_address_undated")
 
 class LocalAddress:
     def __init__(self, platform: Platform) -> None:
-        self._decoders = Decoders()
-        self.concurrency = self._decoders.size
+        self.decoders = Decoders()
+        self.concurrency = self.decoders.size
 
     async def examine(self, job: Job) -> DocumentReport:
         claim = claim_of(job.application, job.policy.address, datetime.now(UTC).date())
@@ -30,7 +30,7 @@ class LocalAddress:
         if content is None:
             return _send_again("proof_of_address_missing")
         try:
-            examined = await self._decoders.run(examine, content, claim)
+            examined = await self.decoders.run(examine, content, claim)
         except Unreadable as fault:
             return _send_again(fault.reason_code)
         evidence = await evidence_of(examined, claim, job.box)

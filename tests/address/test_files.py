@@ -1,0 +1,84 @@
+"""Whole files, through the reader and the command."""
+
+import io
+import json
+import subprocess
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pypdfium2
+import pytest
+from PIL import Image, ImageFilter
+
+from bench.bills.cases import photograph
+from kyc_cli.samples import bill
+from kyc_documents.address.reader import examine
+from kyc_shared.application import Address
+from tests.address.pages import CLAIM
+from tests.support.stack import KYC, application
+
+TODAY = datetime.now(UTC).date()
+NOW = replace(CLAIM, today=TODAY, issued_since=TODAY - timedelta(92))
+HOME = Address(lines=["12 M.G. Rd"], city="Bangalore", postal_code="560 001", country="IN")
+BILL = bill("Ada Rao", HOME)
+
+
+def saved(image, kind):
+    file = io.BytesIO()
+    image.save(file, kind)
+    return file.getvalue()
+
+
+def picture(pdf):
+    return pypdfium2.PdfDocument(pdf)[0].render(2).to_pil()
+
+
+def bound(*pdfs):
+    whole = pypdfium2.PdfDocument.new()
+    for pdf in pdfs:
+        whole.import_pages(pypdfium2.PdfDocument(pdf))
+    file = io.BytesIO()
+    whole.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("make", [lambda: photograph(BILL, 1), lambda: saved(picture(BILL), "PDF")])
+def test_a_photo_or_scan_is_read_by_ocr(make):
+    examined = examine(make(), NOW)
+    assert (examined.verdict.status, examined.bill.source) == ("pass", "ocr")
+    crop = Image.open(io.BytesIO(examined.block_crop))
+    assert crop.height < crop.width < examined.preview_size[0] / 2
+
+
+def test_a_blurred_photo_says_so():
+    examined = examine(saved(picture(BILL).filter(ImageFilter.GaussianBlur(6)), "JPEG"), NOW)
+    assert examined.verdict.status != "pass" and examined.fault == "image_blurred"
+
+
+def test_name_address_and_date_must_be_on_one_page():
+    theirs, old = bill("Ravi Rao", HOME), bill("Ada Rao", HOME, days_old=200)
+    assert examine(bound(theirs, old), NOW).verdict.reason_codes == ["proof_of_address_too_old"]
+    examined = examine(bound(theirs, BILL), NOW)
+    assert (examined.verdict.status, examined.bill.page) == ("pass", 2)
+
+
+def test_the_command_reads_every_file_and_names_the_bad_one(tmp_path):
+    (tmp_path / "bill.pdf").write_bytes(BILL)
+    (tmp_path / "notes.pdf").write_text("not a PDF")
+    command = [*KYC, "read-bill", "notes.pdf", "bill.pdf", "--json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    bad, good = map(json.loads, done.stdout.splitlines())
+    assert done.returncode == 1 and done.stderr.startswith("kyc: notes.pdf: The file is not")
+    assert bad["reason_codes"] == ["file_type_unsupported"]
+    assert (good["name"], good["address"]) == ("Ada Rao", ["12 M.G. Rd", "Bangalore 560 001"])
+    assert good["issued_on"] == [str(TODAY - timedelta(12))]
+
+
+def test_the_command_checks_against_an_application(tmp_path):
+    (tmp_path / "bill.pdf").write_bytes(BILL)
+    declared = application("Rao", address={**HOME.model_dump(), "lines": ["14 MG Road"]})
+    (tmp_path / "a.json").write_text(json.dumps(declared))
+    command = [*KYC, "read-bill", "bill.pdf", "--application", "a.json", "--json"]
+    row = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert (row["status"], row["reason_codes"]) == ("fail", ["address_mismatch"])
+    assert [each["name"] for each in row["components"] if not each["agrees"]] == ["house_and_flat"]
