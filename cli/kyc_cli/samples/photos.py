@@ -7,17 +7,17 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 import numpy as np
-import pycountry
 from anyascii import anyascii
 from PIL import Image, ImageDraw, ImageFilter
 
 from kyc_cli.samples.faces import FACES, Sitting, draw_face
 from kyc_cli.samples.lettering import BOLD, font, printable
+from kyc_documents.mrz.countries import SPECIMEN_STATE, codes
+from kyc_documents.mrz.layouts import check_digit
 from kyc_shared.application import Applicant
 
 PAGE_PX = (1500, 1056)  # 125 by 88 mm
 MRZ_PITCH_PX = 31
-UTOPIA = "UTO"  # the state that ICAO keeps for specimens
 VALID_DAYS = 3652
 INK, FAINT, RED = (22, 24, 32), (84, 96, 116), (190, 36, 44)
 CASUAL = Sitting(0.36, 0.14, 6, -1.3, tint=(1.04, 0.98, 0.9), smile=1, shirt=(150, 60, 50))
@@ -39,7 +39,7 @@ def passport(
     pen = ImageDraw.Draw(page)
     for x, y, label, value in (
         (520, 150, "Type", "P"),
-        (720, 150, "Code", UTOPIA),
+        (720, 150, "Code", SPECIMEN_STATE),
         (1040, 150, "Passport No.", number),
         (520, 255, "Surname", holder.family_name),
         (520, 360, "Given names", holder.given_names),
@@ -106,7 +106,7 @@ def _glyph(character: str) -> Image.Image:
 def _machine_readable_zone(holder: Applicant, number: str, sex: str, expiry: date) -> list[str]:
     names = f"{_filled(holder.family_name)}<<{_filled(holder.given_names)}"
     document, born, expires, optional = (
-        field + _check_digit(field)
+        field + check_digit(field)
         for field in (
             f"{number:<<9}",
             f"{holder.date_of_birth:%y%m%d}",
@@ -114,17 +114,12 @@ def _machine_readable_zone(holder: Applicant, number: str, sex: str, expiry: dat
             "<" * 14,
         )
     )
-    composite = _check_digit(document + born + expires + optional)
+    composite = check_digit(document + born + expires + optional)
     nationality = _alpha_3(holder.nationality).replace("DEU", "D<<")
     return [
-        f"P<{UTOPIA}{names:<<39.39}",
+        f"P<{SPECIMEN_STATE}{names:<<39.39}",
         f"{document}{nationality}{born}{sex.replace('X', '<')}{expires}{optional}{composite}",
     ]
-
-
-def _check_digit(field: str) -> str:
-    values = (0 if each == "<" else int(each, 36) for each in field)
-    return str(sum(value * (7, 3, 1)[n % 3] for n, value in enumerate(values)) % 10)
 
 
 def _filled(name: str) -> str:
@@ -132,8 +127,7 @@ def _filled(name: str) -> str:
 
 
 def _alpha_3(country: str) -> str:
-    found = pycountry.countries.get(alpha_2=country)
-    return str(found.alpha_3) if found else "RKS"  # Kosovo is the one country outside ISO 3166
+    return next(code for code, alpha_2 in codes().items() if alpha_2 == country)
 
 
 def _jpeg(image: Image.Image) -> bytes:

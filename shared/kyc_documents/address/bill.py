@@ -11,7 +11,7 @@ from kyc_documents.address.layout import Layout
 from kyc_documents.address.words import VOCABULARY, entries, spaced
 from kyc_documents.text import Text
 
-MAX_LINES = 600  # from the top; finding neighbours costs the square of this
+MAX_LINES = 1000  # of a page, from its top
 
 _TYPE_WORDS = {
     kind: re.compile(rf"\b(?:{'|'.join(entries(words))})\b")

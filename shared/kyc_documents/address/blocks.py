@@ -67,6 +67,7 @@ def blocks_of(layout: Layout) -> list[Block]:
     layout = _rejoined(layout)
     page = _Page(layout)
     blocks = [block for line in layout.lines for block in page.blocks_at(line)]
+    inner_lines = {line for block in blocks for line in block.address[1:]}
     return sorted(
         blocks,
         key=lambda block: (
@@ -76,7 +77,7 @@ def blocks_of(layout: Layout) -> list[Block]:
             block.is_letterhead,
             not block.has_postcode,
             block.is_organisation or names_an_organisation(block.address[0].text),
-            any(block.name in other.address[1:] for other in blocks),
+            block.name in inner_lines,
             len(block.name.text.split()) not in range(2, 6),
             not any(map(_has_digit, block.address[:2])),
         ),
@@ -289,17 +290,17 @@ class _Page:
 
 def _rejoined(layout: Layout) -> Layout:
     """Mend lines that a wide space has broken, as it often does before a flat or a postcode."""
-    mended = Layout([], layout.height)
-    for line in sorted(layout.lines, key=lambda each: each.box.left):
-        left = mended.left_of(line)
-        if left and (space := gap(left, line)) < 2.2 and _split(left)[1].text:
-            continues = left.text.endswith(",") or _LINE_END.match(line.text) or space < 0.4
-            if continues and _split(line)[0] is None:
-                mended.lines.remove(left)
-                box = Box.around((left.box, line.box))
-                line = replace(left, text=f"{left.text} {line.text}", box=box)
-        mended.lines.append(line)
-    return Layout(mended.lines, layout.height)
+    mended: dict[Text, Text] = {}  # by its last piece
+    for piece in sorted(layout.lines, key=lambda each: each.box.left):
+        line, left = piece, layout.left_of(piece)
+        if left in mended and (space := gap(left, piece)) < 2.2 and _split(mended[left])[1].text:
+            continues = left.text.endswith(",") or _LINE_END.match(piece.text) or space < 0.4
+            if continues and _split(piece)[0] is None:
+                start = mended.pop(left)
+                box = Box.around((start.box, piece.box))
+                line = replace(start, text=f"{start.text} {piece.text}", box=box)
+        mended[piece] = line
+    return Layout(mended.values(), layout.height)
 
 
 def _split(line: Text) -> tuple[Label | None, Text]:

@@ -1,5 +1,6 @@
 """Which lines of a page stand beside, above and below one another."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
 from kyc_documents.text import Box, Text
@@ -7,12 +8,15 @@ from kyc_documents.text import Box, Text
 # In line heights. OCR's boxes are taller than a PDF's for the same print, so these are generous.
 NEXT_LINE = 2.3
 ALIGNED = 1.6
+LEVEL = 0.45
 
 
 class Layout:
     def __init__(self, lines: Iterable[Text], height: float) -> None:
         self.lines = sorted(lines, key=lambda line: (line.box.middle, line.box.left))
         self.height = height
+        self._middles = [line.box.middle for line in self.lines]
+        self._tallest = max((line.box.height for line in self.lines), default=0)
 
     def right_of(self, line: Text) -> Text | None:
         beside = (each for each in self._row(line) if each.box.left > _centre(line.box))
@@ -29,14 +33,21 @@ class Layout:
         return self._nearest(line, within, -1)
 
     def _row(self, line: Text) -> list[Text]:
-        return [each for each in self.lines if each is not line and _level(each.box, line.box)]
+        near = self._near(line, LEVEL)
+        return [each for each in near if each is not line and _level(each.box, line.box)]
+
+    def _near(self, line: Text, heights: float) -> list[Text]:
+        """The only lines that can be within so many line heights, up or down."""
+        reach = heights * (line.box.height + self._tallest) / 2
+        start = bisect_left(self._middles, line.box.middle - reach)
+        return self.lines[start : bisect_right(self._middles, line.box.middle + reach)]
 
     def _nearest(self, line: Text, within: float, direction: int) -> Text | None:
         """The next line up or down the same column; the leftmost, if several share its row."""
         box = line.box
         column = [
             each
-            for each in self.lines
+            for each in self._near(line, within)
             if 0 < (each.box.middle - box.middle) * direction < within * _size(each.box, box)
             and min(each.box.right, box.right) > max(each.box.left, box.left)
             and not _level(each.box, box)
@@ -60,7 +71,7 @@ def gap(left: Text, right: Text) -> float:
 
 
 def _level(one: Box, other: Box) -> bool:
-    return abs(one.middle - other.middle) < 0.45 * _size(one, other)
+    return abs(one.middle - other.middle) < LEVEL * _size(one, other)
 
 
 def _size(one: Box, other: Box) -> float:
