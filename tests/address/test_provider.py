@@ -33,7 +33,12 @@ async def check(platform):
         documents = await box.put_files({"proof_of_address": content} if content else {})
         inputs = Inputs(kind="person", details="details", documents=documents)
         request = CheckRequested(
-            check="address", attempt=1, inputs=inputs, inputs_digest="d", policy_version="p", list_seq=0
+            check="address",
+            attempt=1,
+            inputs=inputs,
+            inputs_digest="d",
+            policy_version="p",
+            list_seq=0,
         )
         declared = Application(**declared or application("Rao", address=HOME))
         job = Job(platform, request, read_policy(), box, declared)
@@ -56,7 +61,9 @@ async def test_a_pass_keeps_what_was_read_and_where(check):
     assert (evidence.document_type, evidence.issuer) == ("utility_bill", "Utopia Power Ltd")
     page = Image.open(io.BytesIO(await job.box.file(evidence.previews[0].file))).convert("L")
     for name in ("name", "address", "issued_on"):
-        box = [edge * size for edge, size in zip(fields[name].place.box, page.size * 2, strict=True)]
+        box = [
+            edge * size for edge, size in zip(fields[name].place.box, page.size * 2, strict=True)
+        ]
         assert page.crop(box).getextrema()[0] < 100, f"no ink where the {name} should be"
 
 
@@ -83,7 +90,9 @@ async def test_what_cannot_be_checked_is_inconclusive(check):
         ("Ada Rao", 5, {"document_types": ["payslip"]}, "pass", "inconclusive"),
     ],
 )
-async def test_a_result_is_judged_again_under_another_policy(check, name, days_old, change, was, would_be):
+async def test_a_result_is_judged_again_under_another_policy(
+    check, name, days_old, change, was, would_be
+):
     job, report = await check(bill(name, HOME, days_old=days_old))
     past = {"check": "address", "attempt": 1, "inputs_digest": "d", "policy_version": "p"}
     result = CheckResult(**report.compact(job, "local"), **past, completed_at=datetime.now(UTC))

@@ -8,7 +8,6 @@ from kyc_documents import images
 from kyc_documents.address.bill import Bill, read_page
 from kyc_documents.address.dates import Basis
 from kyc_documents.address.verdict import Claim, Verdict, judge
-from kyc_documents.errors import Unreadable
 from kyc_documents.images import Pixels
 from kyc_documents.ocr import Scan
 from kyc_documents.pages import Document
@@ -35,18 +34,22 @@ class Examined:
     fault: str | None  # what is wrong with the photo, if something could not be read
 
 
-def read_bill(content: bytes) -> Bill:
+@dataclass(frozen=True)
+class Reading:
+    bill: Bill
+    fault: str | None = None
+
+
+def read_bill(content: bytes) -> Reading:
     """The first page with an addressee and a date, or else the nearest to it."""
     read: dict[int, tuple[int, Bill, Picture]] = {}
     for bill, picture in _readings(Document(content)):
         found = bool(bill.blocks and bill.blocks[0].has_postcode) + bool(bill.dates)
         if found == 2 and bill.dates[0].basis == Basis.ISSUE_LABEL:
-            return bill
+            return Reading(bill)
         read[bill.page] = found, bill, picture
     found, bill, picture = max(read.values(), key=lambda each: each[0])
-    if not found and bill.by_ocr and (fault := fault_of(picture())):
-        raise Unreadable(fault)
-    return bill
+    return Reading(bill, fault_of(picture()) if found < 2 and bill.by_ocr else None)
 
 
 def examine(content: bytes, claim: Claim) -> Examined:
