@@ -59,13 +59,13 @@ def _claim(path: Path, policy: str) -> "Claim":
     from pydantic import ValidationError
 
     from kyc_checks.address.claims import claim_of
-    from kyc_screening.tables import file_faults
+    from kyc_screening.tables import decode, file_faults
     from kyc_shared.application import Application
     from kyc_shared.policy import read_policy
 
     try:
         with file_faults(path):
-            text = path.read_text("utf-8-sig")
+            text = decode(path, path.read_bytes(), "utf-8-sig")
         application = Application.model_validate_json(text)
     except ValidationError as error:
         fault = error.errors()[0]
