@@ -1,15 +1,29 @@
 """Fictional documents, and the ways in which people photograph them."""
 
+import gzip
 import io
 import random
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import reportlab
+import zxingcpp
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from PIL import Image, ImageDraw, ImageFont
 
+from kyc_cli.samples import FACES, passport
+from kyc_shared.application import Applicant
+from tests.support.stack import application
+
 PLAIN_FONT = Path(reportlab.__file__).parent / "fonts" / "Vera.ttf"
+AADHAAR = "9999 4105 7058"  # fictional, with a right check digit
 FAMILY = "OKONKWO|DE LA CRUZ|MUELLER|KOWALSKI|ODONOGHUE|NGUYEN|QUISPE|IYER|BJOERK|ZHOU|DIOP|KIM"
 GIVEN = "ANNA MARIA|KOFI|OLIVIA|JOSE LUIS|WEI|XAVIER|ISOBEL|DMITRI|KAI|SIOBHAN|ODILE|VIKRAM"
 STATES = ["D", "GBR", "IND", "USA", "NOR", "COD", "POL", "DOM", "ISL", "SGP", "BRA"]
@@ -129,3 +143,57 @@ def saved(image, kind="JPEG", **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
+
+
+def barcode(content, kind, scale):
+    symbol = zxingcpp.create_barcode(content, getattr(zxingcpp.BarcodeFormat, kind))
+    return Image.fromarray(np.array(zxingcpp.write_barcode_to_image(symbol, scale=scale)))
+
+
+def licence_data(subfile="DL", **changes):
+    elements = {
+        "DAQ": "T64235789",
+        "DCS": "ERIKSSON",
+        "DAC": "ANNA",
+        "DAD": "MARIA",
+        "DBB": "08121974",
+        "DBA": "04152040",
+        "DBC": "2",
+        "DAJ": "VA",
+        "DCG": "USA",
+    }
+    body = "\n".join(code + value for code, value in (elements | changes).items() if value)
+    return f"@\n\x1e\rANSI 636000100001{subfile}0031{len(body) + 3:04}{subfile}{body}\r".encode()
+
+
+class Authority:
+    """Signs Secure QR codes as UIDAI does, with a key of its own."""
+
+    def __init__(self):
+        self.key = rsa.generate_private_key(65537, 2048)
+        name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Specimen authority")])
+        long_ago = datetime(2017, 1, 1, tzinfo=UTC), datetime(2020, 1, 1, tzinfo=UTC)
+        draft = x509.CertificateBuilder(name, name, self.key.public_key(), 1, *long_ago)
+        self.certificate = draft.sign(self.key, hashes.SHA256())
+        self.public = self.key.public_key().public_bytes(
+            Encoding.DER, PublicFormat.SubjectPublicKeyInfo
+        )
+
+    def code(self, face, name="Anna Maria Eriksson", born="12-08-1974", version="V2", alter=None):
+        fields = [version, "2", f"{AADHAAR[-4:]}20190308114407437", name, born, "F", *[""] * 12]
+        photo = saved(face.resize((60, 60)), "JPEG2000", no_jp2=True, quality_layers=[12])
+        data = "\xff".join(fields if version else fields[1:]).encode("latin-1") + photo
+        data += self.key.sign(data, padding.PKCS1v15(), hashes.SHA256())
+        packed = gzip.compress(data.replace(*alter) if alter else data)
+        return str(Decimal(int.from_bytes(packed)))
+
+
+@cache
+def portrait(face=FACES[0]):
+    """A drawn face, cut from the sample passport."""
+    return Image.open(io.BytesIO(passport(applicant(), face))).crop((68, 160, 482, 712))
+
+
+def applicant(given_names="Anna Maria", family_name="Eriksson", born="1974-08-12"):
+    declared = application(family_name, given_names, date_of_birth=born)
+    return Applicant.model_validate(declared["applicant"])

@@ -1,8 +1,8 @@
-"""Examines an applicant's document and selfie together. This runs in a decoder process."""
+"""Examines an applicant's document and selfie. These functions run in a decoder process."""
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import cv2
@@ -23,7 +23,7 @@ from kyc_documents.pages import Document
 from kyc_documents.quality import fault_of
 from kyc_documents.text import Box
 
-FRONT, BACK, SELFIE = "identity_document", "identity_document_back", "selfie"
+FRONT, SELFIE = "identity_document", "selfie"
 CROP_SIDE = 320
 
 
@@ -51,46 +51,70 @@ class Examination:
     crops: dict[str, bytes] = field(default_factory=dict)
     previews: list[Preview] = field(default_factory=list)
     masked_parts: set[str] = field(default_factory=set)
+    portrait: Subject | None = None
+
+    def with_selfie(self, selfie: "Examination") -> "Examination":
+        facts = replace(
+            self.facts,
+            face_similarity=selfie.facts.face_similarity,
+            doubts=self.facts.doubts + selfie.facts.doubts,
+            unreadable=self.facts.unreadable | selfie.facts.unreadable,
+        )
+        return Examination(
+            facts,
+            self.zone,
+            self.spots | selfie.spots,
+            self.crops | selfie.crops,
+            self.previews + selfie.previews,
+            self.masked_parts | selfie.masked_parts,
+        )
 
 
-def examine(
+def examine_document(
     files: Mapping[str, bytes],
     declared: tuple[str, str] | None,
     models: FaceModels,
     trusted_keys: Sequence[bytes],
     today: date,
 ) -> Examination:
-    """`files` is by upload part, and `declared` holds the given names and the family name."""
+    """`files` holds the sides by upload part; `declared`, the given names and the family name."""
     result = Examination()
     unreadable: dict[str, str] = {}
     sheets: list[Sheet] = []
-    for part in (FRONT, BACK):
+    for part, content in files.items():
         try:
-            sheets += sheets_of(part, files[part]) if part in files else []
+            sheets += sheets_of(part, content)
         except Unreadable as fault:
             unreadable[part] = fault.reason_code
-    reading, portrait, doubts, confirmed = None, None, [], False
-    if sheets:
-        reading, faults = read(sheets, trusted_keys, today)
-        unreadable |= faults
-        portrait, front = _portrait(sheets, reading, models, result)
-        if reading and not faults:
-            if portrait is None:
-                unreadable.setdefault(FRONT, fault_of(sheets[0].flat) or "portrait_not_found")
-            elif not _belong_together(reading, front, portrait, models):
-                doubts.append("document_sides_differ")
-            confirmed = _print_confirms(declared, reading, front)
-        _add_pages(sheets, reading, result)
-    similarity = None
+    result.facts = Facts(unreadable=unreadable)
+    if not sheets:
+        return result
+    reading, faults = read(sheets, trusted_keys, today)
+    unreadable |= faults
+    result.portrait, front = _portrait(sheets, reading, models, result)
+    _add_pages(sheets, reading, result)
+    if reading is None:
+        return result
+    doubts, confirmed = result.portrait.doubts if result.portrait else (), False
+    if not faults:
+        if result.portrait is None:
+            unreadable.setdefault(FRONT, fault_of(front.flat) or "portrait_not_found")
+        elif not _belong_together(reading, front, result.portrait, models):
+            doubts += ("document_sides_differ",)
+        confirmed = _print_confirms(declared, reading, front)
+    result.facts = Facts(reading.identity, confirmed, None, doubts, unreadable)
+    return result
+
+
+def examine_selfie(content: bytes, portrait: Subject | None, models: FaceModels) -> Examination:
+    result = Examination()
     try:
-        selfie = _selfie(files[SELFIE], models, result) if SELFIE in files else None
-        if portrait and selfie:
-            similarity, of_faces = portraits.compare(portrait, selfie)
-            doubts += of_faces
+        selfie = _selfie(content, models, result)
     except Unreadable as fault:
-        unreadable[SELFIE] = fault.reason_code
-    identity = reading.identity if reading else None
-    result.facts = Facts(identity, confirmed, similarity, tuple(doubts), unreadable)
+        result.facts = Facts(unreadable={SELFIE: fault.reason_code})
+        return result
+    similarity, doubts = portraits.compare(portrait, selfie) if portrait else (None, selfie.doubts)
+    result.facts = Facts(face_similarity=similarity, doubts=doubts)
     return result
 
 

@@ -60,21 +60,23 @@ def read(
     """The best reading, and for each part that should be sent again, the reason."""
     doubted: list[Reading] = []
     faults: dict[str, str] = {}
-    for reading in _attempts(sheets, trusted_keys, today, doubted, faults):
+    for reading in _attempts(sheets, trusted_keys, today, faults):
         # A passport's scan often includes its visas.
         if not reading.identity.doubts and reading.identity.document_type != "visa":
             return reading, {}
         doubted.append(reading)
-    best = min(doubted, key=_doubt, default=None)
+    best = min(reversed(doubted), key=_doubt, default=None)
     if best and (best.zone is None or not best.zone.failed_checks):
         return best, {}
     for sheet in [best.sheet] if best else sheets:
-        is_blank_page = sheet.number > 1
-        if not is_blank_page and (fault := fault_of(sheet.flat)):
+        # A later page may be blank for good reason.
+        if sheet.number == 1 and (fault := fault_of(sheet.flat)):
             faults.setdefault(sheet.part, fault)
     best = best or _by_print(sheets)
     if best is None and not faults:
         faults[sheets[0].part] = "document_not_found"
+    elif best and not faults and best.zone is None and best.identity.document_type == "passport":
+        faults[best.sheet.part] = "mrz_not_found"
     return best, faults
 
 
@@ -82,31 +84,28 @@ def _attempts(
     sheets: list[Sheet],
     trusted_keys: Sequence[bytes],
     today: date,
-    doubted: list[Reading],
     faults: dict[str, str],
 ) -> Iterator[Reading]:
     """Readings by zone and by code, the cheapest ways first."""
+    unread = list(sheets)
     for thorough in (False, True):
-        for sheet in sheets:
-            if any(each.sheet is sheet and _is_final(each) for each in doubted):
-                continue
+        for sheet in list(unread):
             # The second try uses the whole photo, in case the outline was wrong.
             view = sheet.photo if thorough else sheet.flat
             search = find_zone(view, SECOND_DETECT_SIDE if thorough else FIRST_DETECT_SIDE)
             if search.found:
+                # One or two wrong check digits, after several looks, are the document's own.
+                if len(search.found.zone.failed_checks) <= 2:
+                    unread.remove(sheet)
                 yield _by_zone(sheet, view, search.found, today)
                 continue
             if search.cut_off and (thorough or view is sheet.photo):
                 faults[sheet.part] = "document_cropped"
             for code in _codes(sheet, thorough):
                 if reading := _by_code(sheet, code.content, trusted_keys):
+                    unread.remove(sheet)
                     yield reading
                     break
-
-
-def _is_final(reading: Reading) -> bool:
-    """One or two wrong check digits, after several looks, are the document's own."""
-    return reading.zone is None or len(reading.zone.failed_checks) <= 2
 
 
 def _doubt(reading: Reading) -> tuple[int, int]:

@@ -45,7 +45,7 @@ async def evidence_of(
         evidence.previews.append(Preview(part=part, page=page.page, file=files[name], **size))
     if identity:
         evidence.document_type, evidence.issuer = identity.document_type, identity.issuer
-        evidence.fields = _fields(identity, facts, verdict, applicant)
+        evidence.fields = fields_of(identity, facts, verdict, applicant)
     if zone := examined.zone:
         failed = zone.failed_checks
         note = f"Wrong check digits: {', '.join(failed)}." if failed else None
@@ -63,7 +63,7 @@ async def evidence_of(
     return evidence
 
 
-def _fields(
+def fields_of(
     identity: Identity, facts: Facts, verdict: Verdict, applicant: Applicant | None
 ) -> list[ReadField]:
     objected = {each.field for each in verdict.objections}

@@ -1,7 +1,9 @@
 """The identity provider that reads the document and compares the faces on this machine."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from typing import cast
 
 import structlog
@@ -13,7 +15,7 @@ from kyc_checks.job import Job
 from kyc_checks.providers import Outage
 from kyc_documents.decoders import Decoders
 from kyc_documents.errors import Unreadable
-from kyc_documents.identity.examiner import Examination, examine
+from kyc_documents.identity.examiner import SELFIE, Examination, examine_document, examine_selfie
 from kyc_documents.identity.faces import FaceModels
 from kyc_documents.identity.model import Facts, Identity
 from kyc_documents.mrz.countries import codes
@@ -36,7 +38,7 @@ class LocalIdentity:
         self._trusted_keys = trusted_keys()
         self._models: FaceModels | None = None
         self._finding_models = asyncio.Lock()
-        self._decoders = Decoders(cpu_s=30, wall_s=45)
+        self._decoders = Decoders(cpu_s=25, wall_s=45)
         self.concurrency = self._decoders.size
 
     async def examine(self, job: Job) -> DocumentReport:
@@ -56,19 +58,28 @@ class LocalIdentity:
             verdict.reason_codes,
             cast(dict[Part, str], facts.unreadable),
             evidence.model_dump(mode="json"),
-            holder=_holder(identity) if identity and identity.name else None,
-            document_key=_document_key(identity) if identity else None,
+            holder=holder_of(identity) if identity and identity.name else None,
+            document_key=document_key_of(identity) if identity else None,
         )
 
     async def _examine(self, job: Job, files: dict[str, bytes]) -> Examination:
         person, today = job.application.applicant, datetime.now(UTC).date()
         declared = (person.given_names, person.family_name) if person else None
-        arguments = (files, declared, await self._face_models(), self._trusted_keys, today)
+        models = await self._face_models()
+        sides = {part: content for part, content in files.items() if part != SELFIE}
+        examined = await self._decode(
+            sides, partial(examine_document, sides, declared, models, self._trusted_keys, today)
+        )
+        if SELFIE not in files:
+            return examined
+        call = partial(examine_selfie, files[SELFIE], examined.portrait, models)
+        return examined.with_selfie(await self._decode([SELFIE], call))
+
+    async def _decode(self, parts: Iterable[str], call: Callable[[], Examination]) -> Examination:
         try:
-            return await self._decoders.run(examine, *arguments)
-        except Unreadable as fault:
-            # The decoder died or ran out of time, and nothing says on which file.
-            return Examination(Facts(unreadable=dict.fromkeys(files, fault.reason_code)))
+            return await self._decoders.run(call)
+        except Unreadable as fault:  # the decoder died, or passed a limit
+            return Examination(Facts(unreadable=dict.fromkeys(parts, fault.reason_code)))
 
     async def _face_models(self) -> FaceModels:
         """Without its models the check waits, and in the end goes to an analyst."""
@@ -82,7 +93,7 @@ class LocalIdentity:
             return self._models
 
 
-def _holder(identity: Identity) -> DocumentHolder:
+def holder_of(identity: Identity) -> DocumentHolder:
     return DocumentHolder(
         name=identity.name,
         date_of_birth=identity.date_of_birth,
@@ -92,7 +103,7 @@ def _holder(identity: Identity) -> DocumentHolder:
     )
 
 
-def _document_key(identity: Identity) -> str | None:
+def document_key_of(identity: Identity) -> str | None:
     """Only an Aadhaar's last four digits are known, and thousands of people share those."""
     number = identity.document_number
     if number and number.startswith("XXXX "):

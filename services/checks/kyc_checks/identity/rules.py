@@ -57,7 +57,8 @@ def judge(
     if facts.face_similarity is None:
         doubts += [] if doubts else ["face_not_compared"]
     elif (status := policy.face_status(facts.face_similarity)) != "pass":
-        objections.append(Objection("face", status, FACE_CODES[status]))
+        sure = status if not facts.unreadable else "inconclusive"
+        objections.append(Objection("face", sure, FACE_CODES[status]))
     return Verdict([Objection(None, "inconclusive", code) for code in doubts] + objections)
 
 
