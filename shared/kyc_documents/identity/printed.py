@@ -7,7 +7,7 @@ from datetime import date
 from functools import partial
 from typing import TypeVar
 
-from kyc_documents.address.dates import _readings, dates_in
+from kyc_documents.address.dates import dates_in, readings
 from kyc_documents.address.layout import Layout
 from kyc_documents.address.words import folded, squeezed
 from kyc_documents.identity import aadhaar
@@ -114,7 +114,7 @@ def _name(text: str) -> str | None:
 
 
 def _date(text: str, *, month_first: bool) -> date | None:
-    days = [_readings(match, "") for match in dates_in(text)]
+    days = [readings(match) for match in dates_in(text)]
     if not days:
         return None
     first = int(dates_in(text)[0]["day"])  # the number that is printed first
