@@ -78,7 +78,8 @@ def test_the_overview_counts_what_happened(desk):
     assert period.median_s >= 7200
     assert figures.reasons == {"sanctions_hit": 1, "sandbox_scripted": 1}
     assert list(figures.ages.values()) == [1, 0, 0, 0, 0]
-    assert "<b>50%</b>" in desk.pages("auditor").get("/overview?days=90").text
+    pages = desk.pages("auditor")
+    eventually(lambda: "<b>50%</b>" in pages.get("/overview?days=90").text)
 
 
 def test_a_playbook_note_appears_on_its_own_tenants_cases(desk):

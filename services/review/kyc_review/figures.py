@@ -1,7 +1,5 @@
 """The overview's figures. Days are UTC days."""
 
-import asyncio
-import time
 from datetime import UTC, date, datetime, timedelta
 
 from pydantic import BaseModel
@@ -9,17 +7,20 @@ from pydantic import BaseModel
 from kyc_review.queue import IS_DECIDABLE
 from kyc_shared.db import Pool
 
-# Figures are reused for this many times as long as they took, so they use 1% of a core at most.
-REUSE_FACTOR = 100
-QUICK_S = 0.1
-
 AGES = {"Under 1 hour": 1, "1 to 4 hours": 4, "4 to 24 hours": 24, "1 to 3 days": 72}
 OLDEST = "Over 3 days"
 
-VOLUME = """
-SELECT (submitted_at AT TIME ZONE 'UTC')::date AS day, count(*) AS submitted,
-       count(*) FILTER (WHERE status = 'approved' AND (outcome -> 'automatic')::bool) AS automatic
+# Two queries, because one would carry every outcome through its join.
+SUBMITTED = """
+SELECT (submitted_at AT TIME ZONE 'UTC')::date AS day, count(*) AS submitted
 FROM application_statuses WHERE tenant = $1 AND submitted_at >= $2 GROUP BY 1
+"""
+
+AUTOMATIC = """
+SELECT (submitted_at AT TIME ZONE 'UTC')::date AS day, count(*) AS automatic
+FROM application_statuses
+WHERE tenant = $1 AND submitted_at >= $2 AND outcome @> '{"status": "approved", "automatic": true}'
+GROUP BY 1
 """
 
 # The row with no day is the whole period's.
@@ -88,10 +89,10 @@ async def compute(pool: Pool, tenant: str, day_count: int) -> Figures:
     now = datetime.now(UTC)
     since = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(day_count - 1)
     dates = [since.date() + timedelta(n) for n in range(day_count)]
-    *daily, reasons, waiting = await asyncio.gather(
-        *(pool.fetch(query, tenant, since) for query in (VOLUME, DECIDED, DEPTH, REASONS)),
-        pool.fetch(WAITING, tenant, list(AGES.values())),
-    )
+    # One at a time, so that the queue's pages still find a connection.
+    daily = [await pool.fetch(q, tenant, since) for q in (AUTOMATIC, SUBMITTED, DECIDED, DEPTH)]
+    reasons = await pool.fetch(REASONS, tenant, since)
+    waiting = await pool.fetch(WAITING, tenant, list(AGES.values()))
     by_day: dict[date | None, dict[str, object]] = {day: {"day": day} for day in (None, *dates)}
     for row in (row for rows in daily for row in rows if row["day"] in by_day):
         by_day[row["day"]].update(row.items())
@@ -112,32 +113,3 @@ async def compute(pool: Pool, tenant: str, day_count: int) -> Figures:
         reasons={row[0]: row[1] for row in reasons},
         ages={label: bands.get(band, 0) for band, label in enumerate([*AGES, OLDEST])},
     )
-
-
-class Overview:
-    """Figures that are quick to compute are always fresh. Slow ones are renewed behind the page."""
-
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
-        self._known: dict[tuple[str, int], tuple[Figures, float]] = {}
-        self._computing: dict[tuple[str, int], asyncio.Task[Figures]] = {}
-
-    async def figures(self, tenant: str, day_count: int) -> Figures:
-        key = tenant, day_count
-        known, cost_s = self._known.get(key, (None, 0.0))
-        if known and cost_s > QUICK_S:
-            if (datetime.now(UTC) - known.at).total_seconds() > REUSE_FACTOR * cost_s:
-                self._renew(key)
-            return known
-        return await asyncio.shield(self._renew(key))
-
-    def _renew(self, key: tuple[str, int]) -> asyncio.Task[Figures]:
-        async def timed() -> Figures:
-            started = time.monotonic()
-            figures = await compute(self._pool, *key)
-            self._known[key] = figures, time.monotonic() - started
-            return figures
-
-        if key not in self._computing or self._computing[key].done():
-            self._computing[key] = asyncio.create_task(timed())
-        return self._computing[key]

@@ -1,6 +1,7 @@
 """Pages and counts of the queue. Sanctions come first, then PEPs, and each by due time."""
 
 import base64
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -13,7 +14,8 @@ from kyc_shared.errors import Invalid
 
 IS_DECIDABLE = "status IN ('open', 'awaiting_second_approval')"
 IS_UNCLAIMED = "coalesce(claim_expires_at <= now(), true)"
-IS_MINE = f"(CASE WHEN {IS_UNCLAIMED} THEN assigned_to ELSE claimed_by END) = {{0}}"
+IS_MINE = f"(claimed_by = {{0}} AND NOT {IS_UNCLAIMED} OR assigned_to = {{0}} AND {IS_UNCLAIMED})"
+IS_ID = re.compile(r"[a-z]+_[0-9a-f]{24,}")
 
 View = Literal["review", "mine", "second", "overdue", "waiting", "closed"]
 VIEWS: dict[View, str] = {
@@ -27,7 +29,6 @@ VIEWS: dict[View, str] = {
 
 COUNT = f"""
 SELECT count(*) FILTER (WHERE {VIEWS["review"]}) AS review,
-       count(*) FILTER (WHERE {IS_MINE.format("$2")} AND {IS_DECIDABLE}) AS mine,
        count(*) FILTER (WHERE {VIEWS["second"]}) AS second,
        count(*) FILTER (WHERE {VIEWS["overdue"]}) AS overdue,
        count(*) AS unfinished,
@@ -57,7 +58,6 @@ class Filters:
 
 class Counts(BaseModel):
     review: int
-    mine: int
     second: int
     overdue: int
     unfinished: int
@@ -69,18 +69,28 @@ class Counts(BaseModel):
         return self.unfinished - self.review
 
 
-async def count_queue(db: Pool | Connection, tenant: str, person: str = "") -> Counts:
-    return Counts(**(await db.fetch(COUNT, tenant, person))[0])
+async def count_queue(db: Pool | Connection, tenant: str) -> Counts:
+    return Counts(**(await db.fetch(COUNT, tenant))[0])
+
+
+async def count_mine(pool: Pool, tenant: str, person: str) -> int:
+    mine = f"tenant = $1 AND {IS_DECIDABLE} AND {IS_MINE.format('$2')}"
+    return int(await pool.fetchval(f"SELECT count(*) FROM cases WHERE {mine}", tenant, person))
 
 
 async def read_queue(
     pool: Pool, tenant: str, wanted: Filters, cursor: str | None, limit: int
 ) -> tuple[list[Case], str | None]:
-    """A page, and the cursor of the next. Closed cases come latest first."""
+    """A page, and the cursor of the next. Closed cases come latest first.
+
+    A search's results come by reference, and have no later page: a longer search narrows them.
+    """
     closed = "closed" in (wanted.view, wanted.status)
     conditions, arguments = _conditions(tenant, wanted, closed)
     order = "updated_at DESC, id DESC" if closed else "priority, due_at, id"
-    if cursor:
+    if wanted.search:
+        order = "lower(reference)"
+    elif cursor:
         n, position = len(arguments), _position_of(cursor)
         arguments += position[1:] if closed else position
         conditions.append(
@@ -108,6 +118,8 @@ async def read_queue(
 
 
 def _conditions(tenant: str, wanted: Filters, closed: bool) -> tuple[list[str], list[object]]:
+    starts = 'lower(reference) ^@ lower({0} COLLATE "C")'
+    by_id = IS_ID.fullmatch(wanted.search or "")
     tests = {
         "tenant = {0}": tenant,
         "status = {0}": wanted.status,
@@ -115,10 +127,10 @@ def _conditions(tenant: str, wanted: Filters, closed: bool) -> tuple[list[str], 
         "{0} = ANY(types)": wanted.case_type,
         "{0} = ANY(reason_codes)": wanted.reason,
         'lower(reference) = lower({0} COLLATE "C") AND reference = {0}': wanted.reference,
-        '(lower(reference) ^@ lower({0} COLLATE "C") OR id = {0} OR subject = {0})': wanted.search,
+        f"({starts} OR id = {{0}} OR subject = {{0}})" if by_id else starts: wanted.search,
         IS_MINE: wanted.held_by,
         f"{IS_UNCLAIMED} AND submitted_by IS DISTINCT FROM {{0}}": wanted.free_for,
-        "types <@ {0}": wanted.within_types,
+        "kind = ANY({0}) AND types <@ {0}": wanted.within_types,
     }
     given = {test: value for test, value in tests.items() if value is not None}
     conditions = [test.format(f"${n}") for n, test in enumerate(given, 1)]

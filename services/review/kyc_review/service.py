@@ -17,12 +17,14 @@ from kyc_review.console import (
     sign_in,
     staff_pages,
 )
-from kyc_review.console.shell import STATIC
+from kyc_review.console.shell import STATIC, warm_up
 from kyc_review.drafts import Drafter
-from kyc_review.figures import Overview
+from kyc_review.figures import compute
 from kyc_review.oidc import OidcSettings, Provider
 from kyc_review.playbook import open_playbook
 from kyc_review.projection import apply_snapshots
+from kyc_review.queue import count_queue
+from kyc_review.reuse import Reuse
 from kyc_shared import http, llm, web
 from kyc_shared.events import topics
 from kyc_shared.events.cases import CaseOpened
@@ -53,10 +55,12 @@ async def run(platform: Platform) -> None:
         app.state.provider = Provider(oidc, callback) if oidc.oidc_issuer else None
         app.state.playbook = playbook
         app.state.drafter = Drafter(platform, playbook, model) if model else None
-        app.state.overview = Overview(platform.pool)
+        app.state.overview = Reuse(partial(compute, platform.pool), factor=100)
+        app.state.counts = Reuse(partial(count_queue, platform.pool), factor=30)
         project = partial(apply_snapshots, platform)
         await asyncio.gather(
             http.serve(platform, app, settings.review_port),
             consume(platform, "review", [topics.CASES], [CaseOpened], project),
             scheduler.run(platform),
+            asyncio.to_thread(warm_up),
         )

@@ -33,6 +33,8 @@ CREATE INDEX cases_closed ON cases (tenant, updated_at, id)
     INCLUDE (status, kind, types, reason_codes, opened_at) WHERE status = 'closed';
 CREATE INDEX cases_reference ON cases (tenant, lower(reference));
 CREATE INDEX cases_subject ON cases (subject);
+CREATE INDEX cases_claimed ON cases (tenant, claimed_by) WHERE claimed_by IS NOT NULL;
+CREATE INDEX cases_assigned ON cases (tenant, assigned_to) WHERE assigned_to IS NOT NULL;
 CREATE INDEX cases_to_escalate ON cases (due_at)
     WHERE status IN ('open', 'awaiting_second_approval') AND escalated_at IS NULL;
 CREATE INDEX cases_to_expire ON cases (tenant, updated_at)

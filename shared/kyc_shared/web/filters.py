@@ -17,12 +17,12 @@ def when(moment: datetime | None) -> str:
     return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
 
 
-def duration(span: timedelta | float) -> str:
+def duration(span: timedelta | float, decimals: int = 0) -> str:
     seconds = abs(span.total_seconds() if isinstance(span, timedelta) else span)
     for unit, size in UNITS:
         if seconds >= size * (1 if unit == "min" else 2):
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+            return f"{round(seconds / size, decimals):g} {unit}"
+    return f"{round(seconds, 1 if seconds < 1 else decimals):g} s"
 
 
 def ago(moment: datetime) -> str:

@@ -1,5 +1,6 @@
 """The overview."""
 
+import asyncio
 import math
 from typing import Literal
 
@@ -10,6 +11,9 @@ from kyc_review.console.shell import Staff, pages
 from kyc_shared import web
 from kyc_shared.web.filters import UNITS
 
+# A large install's first count takes seconds. It goes on, and the page waits for it.
+PATIENCE_S = 0.15
+
 router = web.page_router()
 
 
@@ -17,7 +21,9 @@ def axis_top(value: float) -> int:
     """A round number at or above the value, whose half is whole too."""
     highest = max(2, value)
     power = 10 ** math.floor(math.log10(highest / 2))
-    return int(next(step * power for step in (2, 4, 6, 8, 10, 20) if step * power >= highest))
+    return int(
+        next(step * power for step in (2, 4, 6, 8, 10, 12, 16, 20) if step * power >= highest)
+    )
 
 
 def time_unit(longest_s: float) -> tuple[str, int]:
@@ -31,5 +37,9 @@ pages.env.globals.update(axis_top=axis_top, time_unit=time_unit)
 async def overview(
     request: Request, caller: Staff, days: Literal["7", "30", "90"] = "30"
 ) -> Response:
-    figures = await request.app.state.overview.figures(caller.tenant, int(days))
+    try:
+        async with asyncio.timeout(PATIENCE_S):
+            figures = await request.app.state.overview.get(caller.tenant, int(days))
+    except TimeoutError:
+        return pages.render(request, "overview_pending.html")
     return pages.render(request, "overview.html", figures=figures, day_count=int(days))

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from kyc_review import claims
 from kyc_review.cases import CaseType
 from kyc_review.console.shell import Analyst, Form, Staff, pages, parse
-from kyc_review.queue import Filters, View, count_queue, read_queue
+from kyc_review.queue import Filters, View, count_mine, read_queue
 from kyc_shared import reasons, web
 from kyc_shared.application import Text
 from kyc_shared.errors import NotFound
@@ -61,7 +61,8 @@ async def queue(request: Request, caller: Staff) -> Response:
         cases=cases,
         more=more,
         caseless=caseless,
-        counts=await count_queue(pool, tenant, caller.person),
+        counts=await request.app.state.counts.get(tenant),
+        mine=await count_mine(pool, tenant, caller.person),
         alerts=await pool.fetchval(
             "SELECT count(*) FROM open_alerts WHERE tenant IN ($1, '*')", tenant
         ),

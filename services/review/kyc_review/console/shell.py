@@ -27,6 +27,13 @@ Auditor = Annotated[Caller, Depends(web.signed_in("auditor", "admin"))]
 Admin = Annotated[Caller, Depends(web.signed_in("admin"))]
 
 
+def warm_up() -> None:
+    """Do now what would otherwise slow each page's first showing."""
+    wording.country("IN")
+    for name in pages.env.list_templates():
+        pages.env.get_template(name)
+
+
 def filled(fields: Mapping[str, Any]) -> dict[str, str]:
     """A form's or query's fields. A browser sends the empty ones too, and they mean nothing."""
     texts = {name: value.strip() for name, value in fields.items() if isinstance(value, str)}
