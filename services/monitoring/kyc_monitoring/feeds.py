@@ -136,27 +136,32 @@ async def deliver_file(
         name = name or fault.list_name
         if name is None:
             raise Invalid(str(fault)) from None
+        unreadable = Delivery(name, causes={"unreadable": cause_of(fault, path)})
         async with platform.transaction() as tx:
-            return await deliveries.quarantine(tx, origin, unreadable(name, path, fault))
+            return await deliveries.quarantine(tx, origin, unreadable)
     return await deliveries.deliver(platform, origin, watchlist)
 
 
-def unreadable(name: str, path: Path, fault: Exception) -> Delivery:
-    cause = str(fault).removeprefix(f"{path}: ").removeprefix(f"{path}/")
-    return Delivery(name, causes={"unreadable": cause})
+def cause_of(fault: BadInput, path: Path) -> str:
+    return str(fault).removeprefix(f"{path}: ").removeprefix(f"{path}/")
 
 
 async def download(
-    settings: FeedSettings, url: str, path: Path, conditions: Mapping[str, str | None]
+    settings: FeedSettings,
+    url: str,
+    path: Path,
+    conditions: Mapping[str, str | None],
+    *,
+    redirects: bool = True,
 ) -> httpx.Response:
     """Save the body, if there is one, trying again after any fault that may pass."""
     headers = {name: value for name, value in conditions.items() if value}
     async with httpx.AsyncClient(
         headers={"User-Agent": "kycflow", **headers},  # OFAC refuses a request without one
-        follow_redirects=True,
+        follow_redirects=redirects,
         max_redirects=5,
         timeout=SILENCE_S,
-        event_hooks={"request": [_require_tls]},
+        event_hooks={"request": [require_tls]},
     ) as client:
         for attempt in range(TRIES - 1):
             try:
@@ -168,7 +173,7 @@ async def download(
         return await _get(client, url, path, settings.list_max_mb)
 
 
-async def _require_tls(request: httpx.Request) -> None:
+async def require_tls(request: httpx.Request) -> None:
     """Also after a redirect: whoever can change a list on its way can delist anyone."""
     if request.url.scheme != "https" and request.url.host not in (*LOOPBACK, "::1"):
         raise FetchFailed("the address must start with https://", lasting=True)

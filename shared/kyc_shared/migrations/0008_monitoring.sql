@@ -62,6 +62,7 @@ CREATE TABLE customers (
     document_expires_on date,
     renewal integer NOT NULL DEFAULT 0,  -- how many invitations have been asked for
     renewing boolean NOT NULL DEFAULT false,
+    renewed boolean NOT NULL DEFAULT false,  -- has been verified here since joining the book
     restricted boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now(),
     offboarded_at timestamptz,
@@ -184,9 +185,12 @@ CREATE TABLE monitoring_cases (
     subject text COLLATE "C" NOT NULL,
     concern text NOT NULL,
     interrupt_id text,  -- null once the thread has ended
-    evidence jsonb NOT NULL
+    evidence jsonb NOT NULL,
+    changed_at timestamptz DEFAULT now()  -- null once the thread's checkpoints are pruned
 );
 CREATE INDEX monitoring_cases_subject ON monitoring_cases (subject);
+CREATE INDEX monitoring_cases_ended ON monitoring_cases (tenant, changed_at)
+    WHERE interrupt_id IS NULL AND changed_at IS NOT NULL;
 
 -- Each restriction and release sent to the bank.
 CREATE TABLE restrictions (

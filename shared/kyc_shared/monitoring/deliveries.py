@@ -155,9 +155,11 @@ async def quarantine(tx: Transaction, origin: Origin, delivery: Delivery) -> Del
     return delivery
 
 
-async def accept(platform: Platform, delivery_id: str, actor: str, tenant: str | None) -> Delivery:
-    """Put a quarantined version in force. An operator at the command line passes no tenant."""
-    row = await _quarantined(platform.pool, delivery_id, tenant)
+async def accept(
+    platform: Platform, delivery_id: str, actor: str, tenants: list[str] | None
+) -> Delivery:
+    """Put a quarantined version in force. An operator at the command line passes no tenants."""
+    row = await _quarantined(platform.pool, delivery_id, tenants)
     if row["version"] is None:
         raise Conflict("This file could not be read, so it can only be discarded.")
     stored = ListVersion(row["tenant"], row["list"], row["version"])
@@ -167,7 +169,7 @@ async def accept(platform: Platform, delivery_id: str, actor: str, tenant: str |
     async with platform.transaction() as tx:
         if await lists.hold_version(tx, stored.tenant, stored.name) != previous:
             raise Conflict("Another version of this list has just come into force.")
-        await _quarantined(tx.db, delivery_id, tenant)
+        await _quarantined(tx.db, delivery_id, tenants)
         await tx.db.execute(
             "UPDATE list_deliveries SET status = 'in_force', decided_by = $2, added = $3, "
             "changed = $4, removed = $5, received_at = now() WHERE id = $1",
@@ -178,12 +180,14 @@ async def accept(platform: Platform, delivery_id: str, actor: str, tenant: str |
     return Delivery(stored.name, stored.version, "in_force", row["entries"], counts, id=delivery_id)
 
 
-async def discard(platform: Platform, delivery_id: str, actor: str, tenant: str | None) -> None:
+async def discard(
+    platform: Platform, delivery_id: str, actor: str, tenants: list[str] | None
+) -> None:
     async with platform.transaction() as tx:
-        row = await _quarantined(tx.db, delivery_id, tenant)
+        row = await _quarantined(tx.db, delivery_id, tenants)
         tenant, name = row["tenant"], row["list"]
         await lists.hold_version(tx, tenant, name)
-        await _quarantined(tx.db, delivery_id, tenant)
+        await _quarantined(tx.db, delivery_id, tenants)
         await tx.db.execute(
             "UPDATE list_deliveries SET status = 'discarded', decided_by = $2 WHERE id = $1",
             *(delivery_id, actor),
@@ -266,10 +270,10 @@ async def _record(tx: Transaction, origin: Origin, delivery: Delivery) -> Delive
     return delivery
 
 
-async def _quarantined(db: Any, delivery_id: str, tenant: str | None) -> Any:
+async def _quarantined(db: Any, delivery_id: str, tenants: list[str] | None) -> Any:
     row = await db.fetchrow(
-        "SELECT * FROM list_deliveries WHERE id = $1 AND tenant = coalesce($2, tenant)",
-        *(delivery_id, tenant),
+        "SELECT * FROM list_deliveries WHERE id = $1 AND coalesce(tenant = ANY($2), true)",
+        *(delivery_id, tenants),
     )
     if row is None:
         raise NotFound(f"There is no delivery {delivery_id}.")

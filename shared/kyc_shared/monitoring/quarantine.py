@@ -4,6 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from kyc_screening import Entry, Watchlist
+from kyc_screening.readers.us_csl import SUBLIST
 from kyc_shared.monitoring.changes import Changes
 from kyc_shared.policy.monitoring import MonitoringPolicy
 
@@ -62,6 +63,5 @@ def _aliases(entry: Entry) -> int:
 
 def _sources(watchlist: Watchlist) -> set[str]:
     """The sub-lists of a consolidated list, which has been published with whole ones missing."""
-    if watchlist.name != "us_csl":
-        return set()
-    return {entry.programs[0] for entry in watchlist.entries if entry.programs}
+    firsts = {entry.programs[0] for entry in watchlist.entries if entry.programs}
+    return {program for program in firsts if program.startswith(SUBLIST)}

@@ -1,0 +1,1 @@
+"""Keeps every customer screened against the lists in force. Workers share the book in shards."""

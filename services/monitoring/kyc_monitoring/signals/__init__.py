@@ -1,0 +1,1 @@
+"""Windowed counts over the event topics, with Faust. They decide nothing."""

@@ -1,0 +1,70 @@
+"""The signals service: a Faust app, embedded in our own event loop."""
+
+import tempfile
+from typing import Any
+
+import faust
+from aiokafka.errors import KafkaError
+
+from kyc_monitoring.signals.windows import Windows
+from kyc_shared.errors import Unavailable
+from kyc_shared.loops import through_outages
+from kyc_shared.messaging import kafka
+from kyc_shared.platform import Platform
+from kyc_shared.settings import Settings
+
+NAME = "signals"
+
+
+async def run(platform: Platform) -> None:
+    settings, health = platform.settings, platform.health
+    health.expect(NAME)
+    with tempfile.TemporaryDirectory(prefix="kyc-signals-") as folder:
+        app = faust.App(
+            kafka.group_id(NAME),
+            broker=[f"kafka://{each.strip()}" for each in settings.kafka_bootstrap.split(",")],
+            broker_credentials=_credentials(settings),
+            broker_session_timeout=kafka.SESSION_TIMEOUT_MS / 1000,
+            broker_heartbeat_interval=2,
+            datadir=folder,  # stays empty, because the tables are in memory
+            store="memory://",
+            table_standby_replicas=0,
+            topic_partitions=settings.kafka_partitions,
+            topic_replication_factor=await through_outages(_replication, settings),
+            topic_disable_leader=True,
+            stream_recovery_delay=0,
+            web_enabled=False,
+        )
+        Windows(platform, app)
+        try:
+            await app.start()
+            while not platform.stopping.is_set():
+                if app.should_stop:
+                    raise Unavailable("Faust stopped.")
+                health.beat(NAME, ready=not app.rebalancing)
+                await platform.pause(1)
+        finally:
+            await app.stop()
+
+
+async def _replication(settings: Settings) -> int:
+    """Faust cannot leave this to the broker's default."""
+    if settings.kafka_replication > 0:
+        return settings.kafka_replication
+    try:
+        async with kafka.admin(settings) as admin:
+            return min(3, len((await admin.describe_cluster())["brokers"]))
+    except KafkaError as error:
+        raise Unavailable("Kafka is away.") from error
+
+
+def _credentials(settings: Settings) -> Any:
+    options = kafka.client_options(settings)
+    if "sasl_mechanism" in options:
+        return faust.SASLCredentials(
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
+            mechanism=options["sasl_mechanism"],
+            ssl_context=options.get("ssl_context"),
+        )
+    return options.get("ssl_context")
