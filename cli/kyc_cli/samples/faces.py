@@ -23,7 +23,7 @@ HAIRS = ((24, 20, 20), (62, 40, 28), (112, 70, 36), (186, 146, 84), (150, 148, 1
 IRISES = ((52, 32, 20), (92, 60, 30), (70, 104, 132), (78, 104, 72))
 
 # A face model finds any two drawn faces much alike. These are the ones that it tells apart best.
-FACES = (214, 107, 140, 129, 142, 58, 81, 184, 74, 152)
+FACES = (193, 153, 184, 156, 105, 81, 58, 9)
 
 # Measured in UNIT_PX from the point between the eyes; y grows downwards.
 _X, _Y = np.meshgrid(
