@@ -37,6 +37,9 @@ def _onfido_tokens() -> list[bytes]:
 @router.post("/onfido/webhook", status_code=204)
 async def onfido_webhook(request: Request, x_sha2_signature: Annotated[str, Header()] = "") -> None:
     """For Onfido, which signs the body with the webhook's token: HMAC-SHA256, in hexadecimal."""
+    # A form may be as large as an upload, and nobody has proved who they are yet.
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise Unauthenticated("A webhook is signed JSON.")
     body, given = await request.body(), x_sha2_signature.lower().encode()
     expected = (hmac.digest(token, body, "sha256").hex().encode() for token in _onfido_tokens())
     if not any(hmac.compare_digest(given, each) for each in expected):

@@ -47,7 +47,10 @@ RETURNING reference
 
 
 class Ledger:
-    """Each step's `make` calls the vendor, and returns the vendor's ID for what it made."""
+    """Each step's `make` calls the vendor, and returns the vendor's ID for what it made.
+
+    A company's parties are screened in one run, so each needs a step name of its own.
+    """
 
     def __init__(self, job: Job, provider: str) -> None:
         self._job, self._provider, self._pool = job, provider, job.platform.pool

@@ -14,12 +14,12 @@ from pydantic_settings import SettingsConfigDict
 
 from kyc_checks.job import Job
 from kyc_checks.providers import Outage
+from kyc_checks.sanctions.parties import owner, to_screen
 from kyc_checks.sanctions.report import ScreeningReport
 from kyc_checks.vendors.api import VendorApi
 from kyc_screening import Hit, Screener, Subject, Watchlist
 from kyc_screening.model import Birth, Entry, Kind, Name
 from kyc_shared import lists
-from kyc_shared.application import DocumentHolder
 from kyc_shared.events.checks import Screening
 from kyc_shared.events.envelope import Token
 from kyc_shared.hits import CaseHit
@@ -37,7 +37,6 @@ OUR_NAMES = {
 }
 PEP_LISTS = {"opensanctions_peps"}
 MAX_RESULTS = 100  # Watchman's own limit, best first
-SEARCHES_AT_ONCE = 8
 
 CHANGED_SINCE = (
     "SELECT DISTINCT list FROM list_changes WHERE tenant IN ($1, '*') AND changed_at > $2"
@@ -110,16 +109,13 @@ class Watchman:
             screening, own_lists = await self._coverage(job, info)
         except lists.ListsUnusable as fault:
             raise Outage(fault.reason_code) from None
-        holders = [
-            DocumentHolder.model_validate(await job.box.record(ref)) for ref in job.request.holders
-        ]
-        parties = lists.parties_of(job.application, holders)
+        parties = await to_screen(job)
         hits = await self._search(job, parties, screening)
         if own_lists:
             screener = Screener(own_lists, job.policy.sanctions.threshold)
             for party in parties:
                 for hit in screener.screen(party.subject):
-                    found = lists.case_hit(job.platform.keyring, job.application_id, party, hit)
+                    found = lists.case_hit(job.platform.keyring, owner(job), party, hit)
                     hits.setdefault((party, hit.list, hit.entry.id), found)
         return ScreeningReport(screening, list(hits.values()))
 
@@ -162,17 +158,11 @@ class Watchman:
         self, job: Job, parties: list[Party], screening: Screening
     ) -> dict[tuple[Party, str, str], CaseHit]:
         floor = job.policy.sanctions.watchman_min_match
-        common = {"minMatch": floor, "limit": MAX_RESULTS}
-        searches = [
-            (party, query | common) for party in parties for query in _queries(party.subject)
-        ]
         found: list[tuple[Party, Match]] = []
-        for start in range(0, len(searches), SEARCHES_AT_ONCE):
-            batch = searches[start : start + SEARCHES_AT_ONCE]
-            replies = await asyncio.gather(
-                *(self._api.call(job, "GET", "/v2/search", Matches, params=q) for _, q in batch)
-            )
-            for (party, _), reply in zip(batch, replies, strict=True):
+        for party in parties:
+            for query in _queries(party.subject):
+                query |= {"minMatch": floor, "limit": MAX_RESULTS}
+                reply = await self._api.call(job, "GET", "/v2/search", Matches, params=query)
                 found += [(party, match) for match in reply.entities or () if match.match >= floor]
         hits: dict[tuple[Party, str, str], CaseHit] = {}
         for party, match in sorted(found, key=lambda each: -each[1].match):
@@ -180,7 +170,7 @@ class Watchman:
             why = f"Watchman scored this {match.match:.2f}; the policy's minimum is {floor:.2f}."
             version = screening.lists.get(name, "unknown")
             hit = Hit(name, version, match.entry(), match.match, match.name, why, ())
-            found_hit = lists.case_hit(job.platform.keyring, job.application_id, party, hit)
+            found_hit = lists.case_hit(job.platform.keyring, owner(job), party, hit)
             by_watchman = found_hit.model_copy(update={"matcher_version": "watchman"})
             hits.setdefault((party, name, match.source_id), by_watchman)
         return hits
