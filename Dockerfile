@@ -7,6 +7,10 @@ COPY services services
 COPY shared shared
 RUN python -m venv /opt/kycflow \
     && /opt/kycflow/bin/pip install --no-cache-dir --constraint constraints.txt .
+# With --build-arg FACE_MODELS=no, mount them instead and set KYC_MODELS_DIR.
+ARG FACE_MODELS=yes
+RUN [ "$FACE_MODELS" = no ] || XDG_CACHE_HOME=/opt/kycflow/cache /opt/kycflow/bin/python -c \
+    "from kyc_shared.face_models import ensure_face_models; ensure_face_models()"
 
 FROM python:3.11-slim
 COPY --from=build /opt/kycflow /opt/kycflow
@@ -15,6 +19,7 @@ ENV PATH=/opt/kycflow/bin:$PATH \
     HOME=/tmp \
     KYC_DATA_DIR=/tmp/kycflow \
     KYC_HOST=0.0.0.0 \
+    KYC_MODELS_DIR=/opt/kycflow/cache/kycflow/models \
     KYC_SECRETS_DIR=/run/secrets
 RUN useradd --uid 10001 --home-dir /tmp --no-create-home kyc && mkdir -p /run/secrets
 USER 10001

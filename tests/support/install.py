@@ -132,8 +132,7 @@ class Install(Stack):
         port, password = next(self._ports), secrets.token_hex(16)
         self._children.start(postgres.prepare(self.data / "postgres", port, password))
         self._mount("database_url", postgres.url(port, password))
-        is_ready = [postgres.binary("pg_isready"), "-qh", "127.0.0.1", f"-p{port}", "-U", "kyc"]
-        return lambda: subprocess.run(is_ready).returncode == 0
+        return lambda: postgres.is_ready(port)
 
     def _kafka(self):
         port, controller, password = next(self._ports), next(self._ports), secrets.token_hex(16)
