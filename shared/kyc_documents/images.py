@@ -94,3 +94,11 @@ def rotate(image: Pixels, degrees: float) -> tuple[Pixels, Points]:
 def moved(points: Points, matrix: Points) -> Points:
     result: Points = points @ matrix[:, :2].T + matrix[:, 2]
     return result
+
+
+def edge_slope(image: Pixels) -> float:
+    """How far most edges are turned clockwise from level or upright, from -45 to 45 degrees."""
+    small = grey(shrink(image, 1200))
+    across, down = (cv2.Scharr(small, cv2.CV_32F, *way) for way in ((1, 0), (0, 1)))
+    doubled = (across + 1j * down) ** 2
+    return float(np.degrees(np.angle((doubled * doubled).sum())) / 4)

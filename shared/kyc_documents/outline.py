@@ -1,5 +1,7 @@
 """Finds a sheet or card that lies on a table, and takes out the camera's perspective."""
 
+from itertools import chain
+
 import cv2
 import numpy as np
 
@@ -23,8 +25,9 @@ def find_outline(image: Pixels) -> Points | None:
     small = grey(shrink(image, SEARCH_SIDE))
     smooth = cv2.medianBlur(small, 7)
     _, bright = cv2.threshold(smooth, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
-    edges = cv2.dilate(cv2.Canny(smooth, 20, 60), np.ones((3, 3), np.uint8))
-    for mask in (bright, edges):
+    # A pale document on a pale table shows only as a faint edge.
+    edges = (cv2.Canny(smooth, low, high) for low, high in ((20, 60), (8, 24)))
+    for mask in chain([bright], (cv2.dilate(each, np.ones((3, 3), np.uint8)) for each in edges)):
         quad = _largest_quad(mask)
         if quad is not None and _is_whole_document(small, quad):
             centre = quad.mean(axis=0)

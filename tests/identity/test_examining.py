@@ -64,8 +64,9 @@ def test_a_passport_upside_down_on_a_table_passes_with_its_evidence_upright(chec
     found, codes = check(on_a_table(passport, random.Random(1), 195, 0.8))
     assert codes == []
     assert found.crops.keys() == {"portrait", "selfie_face", "mrz"}
-    assert found.spots["mrz"].box.top > 0.75
-    assert found.spots["portrait"].box.right < 0.4
+    zone_box, face_box = found.spots["mrz"].box, found.spots["portrait"].box
+    assert zone_box.top > face_box.bottom
+    assert zone_box.left < face_box.right < (zone_box.left + zone_box.right) / 2
     assert [each.part for each in found.previews] == ["identity_document", "selfie"]
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import zxingcpp
 
-from kyc_documents.images import Pixels, Points, grey, moved, rotate, shrink
+from kyc_documents.images import Pixels, Points, edge_slope, grey, moved, rotate
 
 _FORMATS = zxingcpp.barcode_formats_from_str("QRCode,PDF417")
 MAX_ENLARGED_SIDE = 4200
@@ -35,14 +35,6 @@ def _better_views(image: Pixels) -> Iterator[tuple[Pixels, Points]]:
     large = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
     sharp = cv2.addWeighted(large, 2.5, cv2.GaussianBlur(large, (0, 0), 1.5 * scale), -1.5, 0)
     yield sharp, np.eye(2, 3) * scale
-    if abs(degrees := _slope(image)) > 0.5:
+    if abs(degrees := edge_slope(image)) > 0.5:
         level, matrix = rotate(sharp, degrees)
         yield level, matrix * (scale, scale, 1)
-
-
-def _slope(image: Pixels) -> float:
-    """How far most edges are turned clockwise from level or upright."""
-    small = shrink(image, 1200)
-    across, down = (cv2.Scharr(small, cv2.CV_32F, *way) for way in ((1, 0), (0, 1)))
-    edges = (across + 1j * down) ** 2
-    return float(np.degrees(np.angle((edges**2).sum())) / 4)

@@ -91,7 +91,7 @@ def _attempts(
     for thorough in (False, True):
         for sheet in list(unread):
             # The second try uses the whole photo, in case the outline was wrong.
-            view = sheet.photo if thorough else sheet.flat
+            view = sheet.level if thorough else sheet.flat
             search = find_zone(view, SECOND_DETECT_SIDE if thorough else FIRST_DETECT_SIDE)
             if search.found:
                 # One or two wrong check digits, after several looks, are the document's own.

@@ -7,12 +7,13 @@ import numpy as np
 from kyc_documents.identity import aadhaar
 from kyc_documents.identity.barcodes import find_barcodes
 from kyc_documents.identity.printed import type_of
-from kyc_documents.images import Pixels, Points, bounds, crop, moved, rotate
+from kyc_documents.images import Pixels, Points, bounds, crop, edge_slope, moved, rotate
 from kyc_documents.ocr import Scan
 from kyc_documents.outline import flatten
 from kyc_documents.pages import Document
 from kyc_documents.text import Box, Text
 
+MAX_SLANT = 10
 MAX_FIELD_ASPECT = 30  # longer lines are small print, which is costly and names nobody
 
 
@@ -26,6 +27,12 @@ class Sheet:
     def flat(self) -> Pixels:
         return flatten(self.photo)
 
+    @cached_property
+    def level(self) -> Pixels:
+        """The whole photo, turned if its text runs too aslant to be found."""
+        degrees = edge_slope(self.photo)
+        return rotate(self.photo, degrees)[0] if abs(degrees) > MAX_SLANT else self.photo
+
     @property
     def shown(self) -> Pixels:
         """The upright page that the analyst sees, and that every place refers to."""
@@ -33,7 +40,7 @@ class Sheet:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self.photo)
+        return Scan(self.photo if self.flat is not self.photo else self.level)
 
     @cached_property
     def lines(self) -> list[Text]:

@@ -8,7 +8,7 @@ import numpy as np
 from kyc_documents import recogniser
 from kyc_documents.images import Pixels, Points, grey
 from kyc_documents.mrz.grid import Line, find_blocks
-from kyc_documents.mrz.layouts import CHARACTERS, FILLER, LINES_BY_WIDTH
+from kyc_documents.mrz.layouts import CHARACTERS, FILLER, LINES_BY_WIDTH, TD3
 from kyc_documents.mrz.repair import Zone, decode
 from kyc_documents.mrz.shapes import differences, find_fillers
 from kyc_documents.ocr import find_lines
@@ -57,9 +57,11 @@ def find_zone(image: Pixels, detect_side: int) -> Search:
     for block in find_blocks(pixels, find_lines(image, detect_side)):
         lines = _whole_zone(block)
         found = _read(pixels, lines) if lines else None
-        if found and not found.zone.failed_checks:
+        if found and found.zone.text[0] == "P" and found.zone.layout != TD3:
+            cut_off = True  # a passport's zone, cut down to the width of a card's
+        elif found and not found.zone.failed_checks:
             return Search(found)
-        if found:
+        elif found:
             invalid.append(found)
         else:
             cut_off = cut_off or _is_cut_off(pixels, block)
