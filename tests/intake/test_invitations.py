@@ -73,6 +73,14 @@ async def test_applying_records_consent_and_the_issuer(stack, platform, phone, t
     assert now["status"] == "submitted" and now["expires_at"] > link["expires_at"]
 
 
+def test_whoever_issued_the_link_cannot_take_its_case(stack, phone, tenant):
+    issuer = stack.http("intake", "client", "ines", tenant)
+    id_ = applied(phone, issuer, invite(issuer), family_name="Identity-Fail")
+    claim = f"/v1/cases/{stack.case(id_, tenant=tenant)['id']}/claim"
+    refused(stack.http("review", "analyst", "ines", tenant).post(claim), 403)
+    ok(stack.http("review", "analyst", "omar", tenant).post(claim))
+
+
 def test_sending_twice_applies_once(stack, client, phone):
     link = invite(client)
     consent = re.search(r'type="checkbox" value="(\w+)"', phone.get(link["url"]).text)[1]

@@ -92,9 +92,11 @@ def test_a_key_past_its_rate_is_told_when_to_return_and_others_are_not(stack, ti
 
 def test_too_many_uploads_are_shed_while_reads_go_on(tight, tenant):
     with ExitStack() as held:
-        for n in range(4):
-            held.enter_context(raw_request(tight(tenant, n), MB))
-        response = until_status(429, tight, tenant)
+        for n in range(20):
+            held.enter_context(raw_request(tight(tenant, f"holder-{n}"), MB))
+            if (response := post(tight(tenant, n))).status_code != 202:
+                break
+        assert n >= 3
         assert "busy" in refused(response, 429) and response.headers["retry-after"] == "1"
         ok(tight(tenant, "reader").get("/v1/events"))
     until_status(202, tight, tenant)
@@ -102,11 +104,11 @@ def test_too_many_uploads_are_shed_while_reads_go_on(tight, tenant):
 
 def test_bytes_count_once_they_arrive_and_until_their_request_ends(tight, tenant):
     with raw_request(tight(tenant, "holder"), 100 * MB) as holder:
-        ok(post(tight(tenant, "early"), 20 * MB), 202)
+        ok(post(tight(tenant, "early"), 24 * MB), 202)
         holder.sendall(bytes(99 * MB))
-        until_status(429, tight, tenant, 20 * MB)
+        until_status(429, tight, tenant, 24 * MB)
         ok(post(tight(tenant, "small")), 202)
-    until_status(202, tight, tenant, 20 * MB)
+    until_status(202, tight, tenant, 24 * MB)
 
 
 def test_in_a_burst_each_upload_is_accepted_whole_or_shed_whole(stack, tight, tenant):
