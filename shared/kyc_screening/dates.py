@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import Literal
 
 from kyc_screening.errors import BadInput
@@ -32,8 +33,11 @@ def parse_date(text: str, order: DateOrder | None = None) -> date:
     return span.earliest
 
 
+@lru_cache(maxsize=2**15)
 def parse_birth(text: str, order: DateOrder | None = None) -> Birth:
     """A date, a month, a year or a range of them, perhaps after `circa`."""
+    if len(text) == 10 and text[4] == text[7] == "-":
+        return _span(text, order)
     rest, approximate = _ABOUT.subn("", text.strip().lower())
     ends = [_span(end, order) for end in _RANGE.split(rest, maxsplit=1)]
     if ends[0].earliest > ends[-1].latest:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from kyc_screening.matching import weights
-from kyc_screening.matching.names import MINOR_ROLES, Form
-from kyc_screening.matching.spelling import joint_key
+from kyc_screening.matching.names import MINOR_ROLES, Form, Joint
 from kyc_screening.matching.words import SAME, Likeness, joint_likeness, likeness
+
+_Alike = tuple[int, int, Likeness]  # a place in each name, and how their words are alike
+# The most doubt that one initial can remove.
+_MOST_MISSED = max(weights.ONLY_LISTED.values()) + max(weights.ONLY_SUBJECT.values())
 
 
 class Pair(NamedTuple):
@@ -25,14 +29,25 @@ def places(bits: int) -> list[int]:
     return [at for at in range(bits.bit_length()) if bits >> at & 1]
 
 
-def align(subject: Form, listed: Form) -> list[Pair] | None:
-    """None unless two firm pairs hold the names together, or one that covers a name's core."""
-    offers = _word_pairs(subject, listed)
-    if sum(offer.how is SAME.how for offer in offers) < max(len(subject.words), len(listed.words)):
-        offers += _joint_pairs(subject, listed)
-        offers += [Pair(pair[1], pair[0], *pair[2:]) for pair in _joint_pairs(listed, subject)]
-    elif len(subject.words) != len(listed.words):
-        offers += _joint_pairs(subject, listed)
+def align(subject: Form, listed: Form, spare: float = inf, rate: float = 1) -> list[Pair] | None:
+    """None unless the names have enough in common to be worth a score (see index.py).
+
+    It may also give up early, if the doubt must exceed `spare` plus `rate` times the agreement.
+    """
+    if subject.core.bit_count() == 1 and subject.is_person and not _may_be(subject, listed):
+        return None
+    alike = [
+        (i, j, found)
+        for i, a in enumerate(subject.words)
+        for j, b in enumerate(listed.words)
+        if (found := likeness(a, b))
+    ]
+    offers = _joint_pairs(subject, listed)
+    if more := _joint_pairs(listed, subject):
+        offers += [Pair(pair[1], pair[0], *pair[2:]) for pair in more]
+    if not offers and subject.is_person and _at_best(subject, listed, alike, rate) + spare < 0:
+        return None
+    offers += _word_pairs(subject, listed, alike)
     offers.sort(key=_merit)
     pairs, used_subject, used_listed = [], 0, 0
     for offer in offers:
@@ -41,9 +56,7 @@ def align(subject: Form, listed: Form) -> list[Pair] | None:
             used_subject |= offer.subject
             used_listed |= offer.listed
     firm = [pair for pair in pairs if pair.firm]
-    if len(firm) < 2 and not any(
-        subject.stands_alone(pair.subject) or listed.stands_alone(pair.listed) for pair in firm
-    ):
+    if not firm or (len(firm) == 1 and not _is_enough(firm[0], subject, listed)):
         return None
     spare_subject = [at for at in range(len(subject.words)) if not used_subject >> at & 1]
     spare_listed = [at for at in range(len(listed.words)) if not used_listed >> at & 1]
@@ -53,7 +66,49 @@ def align(subject: Form, listed: Form) -> list[Pair] | None:
     remarks = list(_remarks(subject, listed, pairs))
     if spare_subject or spare_listed:
         pairs += _leftovers(subject, listed, pairs, spare_subject, spare_listed)
+    differences = sum([pair.doubt > weights.SLIGHT for pair in pairs + remarks])
+    if differences > 1:
+        doubt = weights.FURTHER_DIFFERENCE * (differences - 1)
+        remarks.append(Pair(0, 0, "the names differ in several ways", 0, doubt))
     return pairs + remarks
+
+
+def _is_enough(pair: Pair, subject: Form, listed: Form) -> bool:
+    cores = subject.stands_alone(pair.subject) + listed.stands_alone(pair.listed)
+    is_one_word = pair.subject.bit_count() == pair.listed.bit_count() == 1
+    return cores == 2 or (cores == 1 and is_one_word and pair.doubt <= weights.VARIANT)
+
+
+def _may_be(subject: Form, listed: Form) -> bool:
+    """A name with one word, such as "S. Hasan", must give a listed family name, not a given one.
+
+    If the word is common, an initial or a particle must agree too.
+    """
+    if "g" not in listed.roles:
+        return True
+    given = listed.words[listed.roles.index("g")]
+    words = list(subject.words)
+    main = words.pop(subject.core.bit_length() - 1)
+    texts = [each.text for each in listed.words]
+    if any(each.text == given.text[0] or each.text in texts for each in words):
+        return True
+    if len(main.text) > len(given.text) and main.joint_key in _joints(listed):
+        return True
+    return main.weight >= weights.UNCOMMON and not likeness(main, given)
+
+
+def _at_best(subject: Form, listed: Form, alike: list[_Alike], rate: float) -> float:
+    """An upper bound on `rate` times the agreement less the doubt, for people's names."""
+    best = [-weights.ONLY_LISTED[role] for role in listed.roles]
+    alone = [weights.ONLY_SUBJECT[role] for role in subject.roles]
+    for i, j, found in alike:
+        alone[i] = 0
+        doubt = found.doubt if listed.roles[j] != "p" else 0
+        best[j] = max(best[j], rate * listed.weight(j) - doubt)
+    if "i" in subject.roles or "i" in listed.roles:
+        initials = subject.roles.count("i") + listed.roles.count("i")
+        return sum(best) - sum(alone) + initials * (rate * weights.INITIAL + _MOST_MISSED)
+    return sum(best) - sum(alone)
 
 
 def _merit(pair: Pair) -> float:
@@ -61,23 +116,20 @@ def _merit(pair: Pair) -> float:
     return pair.doubt - pair.agreement - 2 * (pair.subject.bit_count() + pair.listed.bit_count())
 
 
-def _word_pairs(subject: Form, listed: Form) -> list[Pair]:
+def _word_pairs(subject: Form, listed: Form, alike: list[_Alike]) -> list[Pair]:
     pairs = []
-    for i, a in enumerate(subject.words):
-        for j, b in enumerate(listed.words):
-            if alike := likeness(a, b):
-                roles = subject.roles[i], listed.roles[j]
-                minor = roles[0] in MINOR_ROLES or roles[1] in MINOR_ROLES
-                if minor and alike is not SAME and not _minor_pair(roles, alike):
-                    continue
-                weight = min(subject.weight(i), listed.weight(j))
-                doubt = alike.doubt
-                if minor and roles[0] == roles[1]:
-                    doubt = min(doubt, weights.MINOR_WORD)
-                elif alike is not SAME and roles == ("c", "c"):
-                    doubt += weights.BOTH_KNOWN
-                firm = alike.firm and not minor
-                pairs.append(Pair(1 << i, 1 << j, alike.how, weight, doubt, firm))
+    for i, j, found in alike:
+        roles = subject.roles[i], listed.roles[j]
+        minor = roles[0] in MINOR_ROLES or roles[1] in MINOR_ROLES
+        if minor and found is not SAME and not _minor_pair(roles, found):
+            continue
+        doubt = found.doubt
+        if minor and roles[0] == roles[1]:
+            doubt = min(doubt, weights.MINOR_WORD)
+        elif found is not SAME and roles == ("c", "c"):
+            doubt += weights.BOTH_KNOWN
+        weight = min(subject.weight(i), listed.weight(j))
+        pairs.append(Pair(1 << i, 1 << j, found.how, weight, doubt, found.firm and not minor))
     return pairs
 
 
@@ -86,21 +138,23 @@ def _minor_pair(roles: tuple[str, str], alike: Likeness) -> bool:
     return "i" not in roles and (roles[0] == roles[1] or alike.doubt <= weights.TYPO)
 
 
-_joints = lru_cache(maxsize=2**14)(Form.joints)
-_joint_key = lru_cache(maxsize=2**14)(joint_key)
+@lru_cache(maxsize=2**14)
+def _joints(form: Form) -> dict[bytes, list[Joint]]:
+    by_key: dict[bytes, list[Joint]] = {}
+    for joint in form.joints():
+        by_key.setdefault(joint[2], []).append(joint)
+    return by_key
 
 
 def _joint_pairs(split: Form, whole: Form) -> list[Pair]:
     pairs = []
-    keys = [_joint_key(each.text) for each in whole.words]
-    for joint in _joints(split):
-        if joint.key not in keys:
-            continue
-        for at, single in enumerate(whole.words):
-            if keys[at] == joint.key and (alike := joint_likeness(joint.text, single)):
-                weight = sum(map(split.weight, places(joint.places)))
+    joints = _joints(split)
+    for at, single in enumerate(whole.words):
+        for bits, text, _ in joints.get(single.joint_key, ()):
+            if alike := joint_likeness(text, single):
+                weight = sum(map(split.weight, places(bits)))
                 firm = whole.roles[at] not in MINOR_ROLES
-                pairs.append(Pair(joint.places, 1 << at, alike.how, weight, alike.doubt, firm))
+                pairs.append(Pair(bits, 1 << at, alike.how, weight, alike.doubt, firm))
     return pairs
 
 
@@ -142,6 +196,8 @@ def _remarks(subject: Form, listed: Form, pairs: list[Pair]) -> Iterator[Pair]:
     # Family name first or last is one order, read round a circle.
     if sum(a > b for a, b in zip(main, main[1:] + main[:1], strict=True)) > 1:
         yield Pair(0, 0, "the parts are in another order", 0, weights.REORDERED)
+    if len(main) > 1 and all(pair.doubt > weights.VARIANT for pair in pairs if pair.firm):
+        yield Pair(0, 0, "no part agrees closely", 0, weights.NOTHING_SURE)
     if listed.is_person:
         matched = {listed.roles[at] for at in places(sum(pair.listed for pair in pairs))}
         if "g" in listed.roles and matched.isdisjoint("gm"):
@@ -166,6 +222,8 @@ def _leftovers(
     leftovers = []
     for i in spare_subject:
         doubt = only_subject[subject.roles[i]]
+        if subject.roles[i] in "gmfs":
+            doubt += weights.ONLY_SUBJECT_BY_RARITY * subject.words[i].weight
         if rivals and subject.roles[i] not in "pl":
             slot = _follows(i, [pair.subject for pair in pairs])
             sides = [pair.listed for pair in pairs]

@@ -6,8 +6,9 @@ An organisation's: d distinctive word, c generic word, n number, l legal form or
 """
 
 import re
-from functools import cache
-from typing import NamedTuple
+import sys
+from functools import cache, lru_cache
+from string import ascii_lowercase
 
 from kyc_screening.matching import weights
 from kyc_screening.matching.spelling import joint_key
@@ -25,16 +26,12 @@ _ROLE_WEIGHTS = {
 _SPELT_OUT = re.compile(r"\b[a-z](?: [a-z]\b)+")
 
 
-class Joint(NamedTuple):
-    """Neighbouring words that another name may write as one."""
-
-    places: int  # a bit for each word
-    text: str
-    key: bytes
+# Neighbouring words that another name may write as one: a bit for each, their text and its key.
+Joint = tuple[int, str, bytes]
 
 
 class Form:
-    """`core` has a bit for each word that a single match must cover to be worth scoring."""
+    """`core` has a bit for each of the words that tell this name from others."""
 
     __slots__ = ("core", "is_person", "roles", "words")
 
@@ -48,70 +45,101 @@ class Form:
         return self.core != 0 and self.core & places == self.core
 
     def joints(self) -> list[Joint]:
-        texts = [each.text for each in self.words]
-        runs = [(3 << at, texts[at] + texts[at + 1]) for at in range(len(texts) - 1)]
-        runs += [(7 << at, runs[at][1] + texts[at + 2]) for at in range(len(texts) - 2)]
-        return [Joint(places, text, joint_key(text)) for places, text in runs]
+        """Every run of two or three words."""
+        joints = []
+        last = last_two = ""
+        for at, each in enumerate(self.words):
+            if last_two:
+                three = last_two + each.text
+                joints.append((7 << at - 2, three, joint_key(three)))
+            if last:
+                last_two = last + each.text
+                joints.append((3 << at - 1, last_two, joint_key(last_two)))
+            last = each.text
+        return joints
 
 
 def person_form(written: list[str], *, listed: bool) -> Form | None:
     """`written` is from `latin_words`. What stands before a comma is the family name."""
-    classes = tables().classes
-    titles, particles = classes["title"], classes["particle"]
-    family: list[str] = []
+    texts, given = written, len(written)
     if "," in written:
         at = written.index(",")
-        family, written = written[:at], [each for each in written[at:] if each != ","]
-        if titles.issuperset(written):  # as in "John Smith, Jr."
-            family, written = [], family + written
-    texts = written + family
+        family, rest = written[:at], [each for each in written[at:] if each != ","]
+        is_suffix = tables().classes["title"].issuperset(rest)  # as in "John Smith, Jr."
+        texts, given = (family + rest, at + len(rest)) if is_suffix else (rest + family, len(rest))
     if not texts:
         return None
-    ends = (len(written) - 1, len(texts) - 1)
-    roles = [
-        "p"
-        if text in titles or (text in particles and at not in ends and len(text) > 1)
-        else ("i" if len(text) == 1 else "m" if at <= ends[0] else "s")
-        for at, text in enumerate(texts)
-    ]
-    main = [at for at, role in enumerate(roles) if role in "ms"]
-    if not main:
-        roles, main = ["m"] * len(texts), list(range(len(texts)))
-    if "s" in roles:
-        roles[roles.index("s")] = "f"
-    elif len(main) < 3 or not is_patronymic(texts[main[-1]]):
-        roles[main[-1]] = "f"
-    if roles[main[0]] == "m":
-        roles[main[0]] = "g"
+    kinds = "".join(map(_minor_words().get, texts, "w" * len(texts)))
+    roles, main = _person_roles(kinds, given, len(texts) > 2 and is_patronymic(texts[-1]))
     words = tuple(map(word, texts))
     # A listed name of one common word would otherwise be compared with all who bear it.
-    has_core = not listed or (len(main) == 1 and words[main[0]].weight >= weights.RARE)
-    return Form(words, "".join(roles), True, sum([1 << at for at in main]) if has_core else 0)
+    if listed and len(words) == 1 and words[0].weight < weights.RARE:
+        main = 0
+    return Form(words, roles, True, main)
 
 
 @cache
-def _phrases() -> tuple[re.Pattern[str], dict[str, str]]:
-    short = {phrase: line[0] for line in rows("phrases.txt", ",") for phrase in line[1:]}
-    return re.compile(rf"\b(?:{'|'.join(sorted(short, key=len, reverse=True))})\b"), short
+def _minor_words() -> dict[str, str]:
+    classes = tables().classes
+    kinds = dict.fromkeys(classes["particle"], "p") | dict.fromkeys(classes["title"], "t")
+    return kinds | dict.fromkeys(ascii_lowercase, "i")
+
+
+@lru_cache(maxsize=4096)
+def _person_roles(kinds: str, given: int, ends_in_patronymic: bool) -> tuple[str, int]:
+    """The roles for a pattern of words, titles, particles and initials, and the main bits."""
+    roles = []
+    for at, kind in enumerate(kinds):
+        if kind == "w" or (kind == "p" and at + 1 in (given, len(kinds))):
+            roles.append("m" if at < given else "s")
+        else:
+            roles.append("i" if kind == "i" else "p")
+    main = [at for at, role in enumerate(roles) if role in "ms"]
+    if not main:
+        roles, main = ["m"] * len(kinds), list(range(len(kinds)))
+    if "s" in roles:
+        roles[roles.index("s")] = "f"
+    elif not ends_in_patronymic:
+        roles[main[-1]] = "f"
+    if roles[main[0]] == "m":
+        roles[main[0]] = "g"
+    return "".join(roles), sum(1 << at for at in main)
+
+
+@cache
+def _phrases() -> dict[str, list[tuple[list[str], str]]]:
+    """Each phrase's words and what it is read as, by its first word, longest first."""
+    found: dict[str, list[tuple[list[str], str]]] = {}
+    phrases = [(each.split(), line[0]) for line in rows("phrases.txt", ",") for each in line[1:]]
+    for words, short in sorted(phrases, key=lambda phrase: -len(phrase[0])):
+        found.setdefault(words[0], []).append((words, short))
+    return found
+
+
+@cache
+def _organisation_roles() -> dict[str, str]:
+    classes = tables().classes
+    return dict.fromkeys(classes["generic"], "c") | dict.fromkeys(classes["legal"], "l")
 
 
 def organisation_form(written: list[str]) -> Form | None:
-    pattern, short = _phrases()
     text = _SPELT_OUT.sub(lambda letters: letters[0].replace(" ", ""), " ".join(written))
-    texts = pattern.sub(lambda phrase: short[phrase[0]], text).replace(",", "").split()
+    texts = text.replace(",", "").split()
     if not texts:
         return None
-    classes = tables().classes
-    legal, generic = classes["legal"], classes["generic"]
-    roles = "".join(
-        "l" if each in legal else "c" if each in generic else "n" if each.isdigit() else "d"
-        for each in texts
-    )
+    phrases, known = _phrases(), _organisation_roles()
+    roles, core = "", 0
+    for at, each in enumerate(texts):
+        for words, short in phrases.get(each, ()):
+            if texts[at : at + len(words)] == words:
+                texts[at : at + len(words)] = [each := short]
+                break
+        roles += known.get(each) or ("n" if each.isdigit() else "d")
+        core |= (roles[-1] in "dn") << at
     if not roles.strip("l"):
         roles = "d" * len(texts)
-    telling = "dn" if roles.strip("lc") else "c"
-    core = sum(1 << at for at, role in enumerate(roles) if role in telling)
-    return Form(tuple(map(word, texts)), roles, False, core)
+    core = core or sum(1 << at for at, role in enumerate(roles) if role != "l")
+    return Form(tuple(map(word, texts)), sys.intern(roles), False, core)
 
 
 @cache

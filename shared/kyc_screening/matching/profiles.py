@@ -43,30 +43,12 @@ def subject_profile(subject: Subject) -> Profile:
     if subject.type in ("person", "unknown"):
         forms.append(person_form(written, listed=False))
         # "Person" is the default type, so a company is often screened as one.
-        marks.append("=" + "".join(written).replace(",", ""))
+        marks.append(_name_mark(written))
     if subject.type != "person" or looks_like_organisation(written):
         forms.append(organisation_form(written))
     if numbers:
         marks += filter(None, map(identifier_mark, numbers))
     return Profile(tuple(filter(None, forms)), tuple(marks))
-
-
-def listed_forms(entry: Entry, text: str) -> list[Form]:
-    written = latin_words(text)
-    forms = []
-    if entry.type in ("person", "unknown"):
-        forms.append(person_form(written, listed=True))
-    if entry.type != "person":
-        forms.append(organisation_form(written))
-    return list(filter(None, forms))
-
-
-def whole_name_marks(entry: Entry, form: Form, text: str) -> tuple[str, ...]:
-    """An organisation's name as listed, and without its legal form."""
-    if form.is_person or entry.type != "organisation":
-        return ()
-    bare = (each.text for each, role in zip(form.words, form.roles, strict=True) if role != "l")
-    return "=" + "".join(latin_words(text)).replace(",", ""), "=" + "".join(bare)
 
 
 class Listed(NamedTuple):
@@ -75,15 +57,28 @@ class Listed(NamedTuple):
     entry: Entry
     at: int  # the name's place in the entry
     form: Form
-    marks: tuple[str, ...]
+    marks: tuple[str, ...] = ()
 
 
 def listed_names(entry: Entry) -> list[Listed]:
-    return [
-        Listed(entry, at, form, whole_name_marks(entry, form, text) if strength != "weak" else ())
-        for at, (text, strength) in enumerate(entry.names)
-        for form in listed_forms(entry, text)
-    ]
+    names = []
+    for at, (text, strength) in enumerate(entry.names):
+        written = latin_words(text)
+        if entry.type in ("person", "unknown") and (form := person_form(written, listed=True)):
+            names.append(Listed(entry, at, form))
+        if entry.type != "person" and (form := organisation_form(written)):
+            marks: tuple[str, ...] = ()
+            if entry.type == "organisation" and strength != "weak":
+                # As listed, and without its legal form.
+                words = zip(form.words, form.roles, strict=True)
+                bare = [each.text for each, role in words if role != "l"]
+                marks = _name_mark(written), _name_mark(bare)
+            names.append(Listed(entry, at, form, marks))
+    return names
+
+
+def _name_mark(written: list[str]) -> str:
+    return "=" + "".join(written).replace(",", "")
 
 
 def identifier_marks(entry: Entry) -> list[str]:

@@ -35,24 +35,28 @@ def score_entry(
 ) -> Scored | None:
     """The entry's best score, if it is a hit. Of `names`, the first that earns it is kept."""
     identifier = _shared_identifier(profile, entry) if entry.identifiers else None
-    matches = [match for listed in names for match in _name_matches(subject, profile, listed)]
-    if not matches and not identifier:
-        return None
     details = compare_details(subject, entry)
-    support = sum([each.points for each in details if each.points > 0])
-    against = -sum([each.points for each in details if each.points < 0])
+    support = against = 0.0
+    for each in details:
+        if each.points > 0:
+            support += each.points
+        else:
+            against -= each.points
     best, best_match = 0.0, None
     if identifier:
         # Never less than this: a listed number under another name is what an alias looks like.
         best = weights.IDENTIFIER_ALONE + _lift(support)
         support += weights.SAME_IDENTIFIER
-    for match in matches:
-        agreement = support + sum([pair.agreement for pair in match.pairs])
-        doubt = against + sum([pair.doubt for pair in match.pairs])
-        score = (weights.SAME_NAME + _lift(support)) * agreement
-        score /= agreement + _DOUBT_SCALE * doubt
-        if score > best:
-            best, best_match = score, match
+    # The most doubt that a point of agreement can bear, with room for rounding.
+    ceiling = weights.SAME_NAME + _lift(support)
+    rate = (ceiling / (threshold * 0.999) - 1) / _DOUBT_SCALE
+    for listed in names:
+        for match in _name_matches(subject, profile, listed, rate * support - against, rate):
+            agreement = support + sum([pair.agreement for pair in match.pairs])
+            doubt = against + sum([pair.doubt for pair in match.pairs])
+            score = ceiling * agreement / (agreement + _DOUBT_SCALE * doubt)
+            if score > best:
+                best, best_match = score, match
     best = round(best, 4)
     return Scored(best, entry, best_match, details, identifier) if best >= threshold else None
 
@@ -68,18 +72,22 @@ def _shared_identifier(profile: Profile, entry: Entry) -> Identifier | None:
     return next(shared, None)
 
 
-def _name_matches(subject: Subject, profile: Profile, listed: Listed) -> list[NameMatch]:
+def _name_matches(
+    subject: Subject, profile: Profile, listed: Listed, spare: float, rate: float
+) -> list[NameMatch]:
     remarks = []
     if listed.entry.names[listed.at].strength == "weak":
         remarks.append(Pair(0, 0, "the publisher calls this alias weak", 0, weights.WEAK_ALIAS))
+        spare -= weights.WEAK_ALIAS
     if subject.type == "person" and not listed.form.is_person:
         how = "the subject was given as a person, and the entry may not be one"
         remarks.append(Pair(0, 0, how, 0, weights.OTHER_TYPE))
-    matches = [
-        NameMatch(listed, form, pairs + remarks)
-        for form in profile.forms
-        if form.is_person == listed.form.is_person and (pairs := align(form, listed.form))
-    ]
+    matches = []
+    for form in profile.forms:
+        if form.is_person == listed.form.is_person and (
+            pairs := align(form, listed.form, spare, rate)
+        ):
+            matches.append(NameMatch(listed, form, pairs + remarks))
     if listed.marks and profile.forms and profile.marks and profile.marks[0] in listed.marks:
         form, size = profile.forms[0], len(listed.form.words)
         sides = (1 << len(form.words)) - 1, (1 << size) - 1

@@ -69,8 +69,11 @@ class _ListIndex:
                 self._items.append(entry)
 
     def score(self, subject: Subject, profile: Profile, threshold: float) -> list[Scored]:
+        numbers = self._index.candidates(profile)
+        if not numbers:
+            return []
         found: dict[int, tuple[Entry, list[Listed]]] = {}
-        for number in sorted(self._index.candidates(profile)):
+        for number in sorted(numbers):
             item = self._items[number]
             if isinstance(item, Listed):
                 found.setdefault(id(item.entry), (item.entry, []))[1].append(item)

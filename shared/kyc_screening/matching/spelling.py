@@ -28,37 +28,46 @@ _ENGLISH = _COMMON | {"j": "J", "ch": "C", "x": "ks", "w": "v", "c": "k", "ce": 
 _OTHER = _COMMON | {"j": "i", "ch": "h", "x": "h", "w": "u", "c": "Z", "ce": "Ze", "ci": "Zi"}
 _SPELT = re.compile(f"({'|'.join(sorted(_ENGLISH, key=len, reverse=True))})")
 _READS_TWO_WAYS = re.compile("[jxwc]")
-# A doubled letter, the glide in "ye", and an h that ends a word after a vowel.
-_SILENT = re.compile(r"(.)(?=\1)|i+(?=e.)|(?<=..[aeiu])h$")
+_DOUBLE = re.compile(r"(.)\1")
+_GLIDE = re.compile("ie(?=.)")
 # Belarusian writes the endings -ov and -ev as -ou, -au and -eu; French and German as -off.
 _SLAVIC_ENDING = re.compile("(?<=...)(?:([aoe])[uw]|([oe])ff)(?=n?a?$)")
+_SLAVIC_ENDINGS = ("ou", "au", "eu", "w", "ff", "una", "wna", "wa")
 
 _SOUNDS = bytes.maketrans(b"eiouSCJZzghpdv", b"aaaassssskkbtf")
+_JOINT_SOUNDS = bytes.maketrans(b"eiouyqcgzpd", b"aaaaakkksbt")
 _REPEAT = re.compile(rb"(.)(?=\1)")
-_BONES = bytes.maketrans(b"qcgzpvd", b"kkksbft")
-_VOWELS = bytes.maketrans(b"eiouy", b"aaaaa")
-MIN_BONES = 3
 
 
 def readings(word: str) -> tuple[str, ...]:
     """The one, two or three ways in which a word may be meant."""
     pieces = _SPELT.split(word)
-    first = _read(pieces, _ENGLISH)
-    found = [first]
-    if _READS_TWO_WAYS.search(word):
-        found.append(_read(pieces, _OTHER))
-    if word.endswith(("u", "w", "ff", "una", "wna", "wa")):
-        found.append(_read(_SPELT.split(_SLAVIC_ENDING.sub(r"\1\2v", word)), _ENGLISH))
-    return (first,) if len(found) == 1 else tuple(dict.fromkeys(found))
+    found: tuple[str, ...] = (_read(pieces, _ENGLISH),)
+    if len(pieces) > 1 and _READS_TWO_WAYS.search(word):
+        found = _with(found, _read(pieces, _OTHER))
+    if word.endswith(_SLAVIC_ENDINGS):
+        return _with(found, _read(_SPELT.split(_SLAVIC_ENDING.sub(r"\1\2v", word)), _ENGLISH))
+    return found
+
+
+def _with(found: tuple[str, ...], reading: str) -> tuple[str, ...]:
+    return found if reading in found else (*found, reading)
 
 
 def _read(pieces: list[str], sounds: dict[str, str]) -> str:
-    return _SILENT.sub("", "".join(map(sounds.get, pieces, pieces)))
+    """Doubled letters are single, "ye" is "e", and an h after the last vowel is silent."""
+    reading = "".join(map(sounds.get, pieces, pieces)) if len(pieces) > 1 else pieces[0]
+    while double := _DOUBLE.search(reading):
+        reading = reading.replace(double[0], double[1])
+    if "ie" in reading:
+        reading = _GLIDE.sub("e", reading)
+    return reading[:-1] if reading.endswith(("ah", "eh", "ih", "uh"), 2) else reading
 
 
 def sound(reading: str) -> bytes:
     """The pattern of a reading: every vowel is alike, and so are consonants that are confused."""
-    return _REPEAT.sub(b"", reading.encode().translate(_SOUNDS)).removesuffix(b"a")
+    pattern = reading.encode().translate(_SOUNDS)
+    return pattern.replace(b"aa", b"a").replace(b"aa", b"a").removesuffix(b"a")
 
 
 def consonants(sound: bytes) -> bytes:
@@ -71,6 +80,7 @@ def joint_key(letters: str) -> bytes:
 
     It leaves out what changes at a joint: Abd al Rahman, Abdul Rahman and Abdurrahman agree.
     """
-    text = letters.encode()
-    bones = _REPEAT.sub(b"", text.translate(_BONES, b"aeiouyhlwj"))
-    return bones if len(bones) >= MIN_BONES else _REPEAT.sub(b"", text.translate(_VOWELS))
+    if len(letters) < 6:
+        return letters.encode()  # too many short words are alike
+    pattern = letters.encode().translate(_JOINT_SOUNDS, b"h").replace(b"al", b"a")
+    return _REPEAT.sub(b"", pattern).removesuffix(b"a")

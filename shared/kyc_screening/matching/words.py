@@ -1,7 +1,7 @@
 """One word of a name, and how alike two words are.
 
-Two words are *firmly* alike only if they share one of their `keys`. The index looks words up by
-those keys, and that is why it misses nothing.
+Two words are *firmly* alike only if they share one of their `index_keys`. The index looks words
+up by those keys, and that is why it misses nothing.
 """
 
 import re
@@ -15,6 +15,8 @@ from kyc_screening.matching.scripts import UNVOWELLED
 from kyc_screening.reference import rows
 
 MAX_TYPO_LENGTH = 30  # a longer word is not a word, and would have too many keys
+MIN_SOUND_LENGTH = 5  # too many shorter words sound alike
+STEM_LENGTH = 5
 
 _PATRONYMIC = re.compile("..[oea][vw]([iy]t?[cs]h|na)$")
 _PINYIN = re.compile(
@@ -37,11 +39,12 @@ def tables() -> Tables:
     inherited: dict[str, int] = {}
     for line, names in enumerate(rows("variants.txt")):
         readings = [spelling.readings(name)[0] for name in names]
-        shared_rank = max(2, ranks.get(readings[0], 3)) if len(names[0]) < 5 else None
+        shared_rank = ranks.get(readings[0], 3)
+        if shared_rank and len(names[0]) < 5:  # short forms are shared by unrelated names
+            shared_rank = max(shared_rank, 2)
         for reading in readings:
             groups[reading] = groups.get(reading, frozenset()) | {line}
-            own = min(ranks.get(reading, 3), inherited.get(reading, 3))
-            inherited[reading] = min(own, shared_rank or ranks.get(readings[0], 3))
+            inherited[reading] = min(ranks.get(reading, 3), inherited.get(reading, 3), shared_rank)
     classes: dict[str, frozenset[str]] = {}
     for name, *words in rows("words.txt"):
         classes[name] = classes.get(name, frozenset()).union(words)
@@ -49,29 +52,45 @@ def tables() -> Tables:
 
 
 class Word:
-    __slots__ = ("groups", "is_known", "readings", "sounds", "text", "unvowelled", "weight")
+    __slots__ = (
+        "groups",
+        "is_known",
+        "is_syllable",
+        "joint_key",
+        "readings",
+        "sounds",
+        "text",
+        "unvowelled",
+        "weight",
+    )
 
     def __init__(self, written: str) -> None:
         self.text = text = written.removesuffix(UNVOWELLED)
         self.unvowelled = text != written
         self.readings = readings = spelling.readings(text)
         self.sounds = tuple(map(spelling.sound, readings))
+        self.joint_key = spelling.joint_key(text)
         ranks, groups, _ = tables()
         self.groups = groups.get(readings[0])
         rank = ranks.get(readings[0])
-        self.is_known = rank is not None
-        if rank:
+        self.is_syllable = len(text) < 7 and _PINYIN.fullmatch(text) is not None
+        self.is_known = rank is not None or self.is_syllable
+        if rank is not None:
             self.weight = weights.BY_RANK[rank]
-        elif len(text) < 7 and _PINYIN.fullmatch(text):
-            self.weight, self.is_known = weights.SYLLABLE, True
+        elif self.is_syllable:
+            self.weight = weights.SYLLABLE
         elif is_patronymic(text):
             self.weight = weights.PATRONYMIC
         else:
             self.weight = weights.BY_LENGTH[min(len(text), 7)]
 
-    def keys(self) -> list[str | bytes | int]:
+    def index_keys(self) -> list[str | bytes | int]:
         text = self.text
-        keys: list[str | bytes | int] = [text, *self.sounds, *(self.groups or ())]
+        keys: list[str | bytes | int] = [text, *self.readings, *(self.groups or ())]
+        if len(text) >= MIN_SOUND_LENGTH:
+            keys += self.sounds
+        if len(self.readings[0]) > STEM_LENGTH:
+            keys.append(self.readings[0][:STEM_LENGTH])
         if 2 < len(text) <= MAX_TYPO_LENGTH:
             keys += [text[:at] + text[at + 1 :] for at in range(len(text))]
         return keys
@@ -93,6 +112,10 @@ class Likeness(NamedTuple):
     how: str
     firm: bool = True
 
+    @property
+    def is_close(self) -> bool:
+        return self.firm and self.doubt <= weights.VARIANT
+
 
 SAME = Likeness(0, "the same")
 
@@ -104,13 +127,14 @@ def likeness(a: Word, b: Word) -> Likeness | None:
         return SAME
     if a.groups and b.groups and not a.groups.isdisjoint(b.groups):
         return Likeness(weights.VARIANT, "another form of the same name")
+    length, letters_apart = max(len(a.text), len(b.text)), OSA.distance(a.text, b.text)
+    if letters_apart > 1 + length * 0.55 and a.unvowelled == b.unvowelled:
+        return None
+    if a.text.isdigit() or b.text.isdigit():
+        return None
     edits = OSA.distance(a.readings[0], b.readings[0])
     if len(a.readings) + len(b.readings) > 2:
         edits = min([OSA.distance(x, y) for x in a.readings for y in b.readings])
-    length = max(len(a.text), len(b.text))
-    is_typo = 2 < length <= MAX_TYPO_LENGTH and OSA.distance(a.text, b.text) == 1
-    if a.text.isdigit() or b.text.isdigit():
-        return None
     if not edits:
         return Likeness(weights.VARIANT, "another spelling of the same sounds")
     if a.unvowelled != b.unvowelled and not a.consonants().isdisjoint(b.consonants()):
@@ -118,15 +142,21 @@ def likeness(a: Word, b: Word) -> Likeness | None:
     more = weights.SHORT_WORD * max(0, 5 - length)
     if a.is_known and b.is_known:
         more += weights.BOTH_KNOWN
+        if length < 4 or a.is_syllable or b.is_syllable:  # Wang is seldom a slip for Yang
+            more += weights.SYLLABLES
+    is_typo = letters_apart == 1 and length <= MAX_TYPO_LENGTH
+    firm = (is_typo and length > 2) or a.readings[0][:STEM_LENGTH] == b.readings[0][:STEM_LENGTH]
     if edits * 3 <= length and not set(a.sounds).isdisjoint(b.sounds):
-        return Likeness(weights.SOUND_EDIT * edits**0.7 + more, "spelt differently, sounds alike")
-    if is_typo:
-        return Likeness(weights.TYPO + more, "one letter apart")
-    if edits * 3.5 <= length:
-        return Likeness(weights.LOOSE_EDIT * edits + more, "a similar spelling", firm=False)
-    short, long = sorted((a.text, b.text), key=len)
+        firm = firm or min(len(a.text), len(b.text)) >= MIN_SOUND_LENGTH
+        doubt = weights.SOUND_EDIT * edits**0.7 + more
+        return Likeness(doubt, "spelt differently, and sounding alike", firm)
+    if is_typo and length > 1:
+        return Likeness(weights.TYPO + more, "one letter apart", firm)
+    short, long = sorted((a.readings[0], b.readings[0]), key=len)
     if len(short) > 3 and long.startswith(short):
-        return Likeness(weights.SHORTENED + more, "one is the start of the other", firm=False)
+        return Likeness(weights.SHORTENED + more, "one is the start of the other", firm)
+    if edits * 3.5 <= length:
+        return Likeness(weights.LOOSE_EDIT * edits + more, "a similar spelling", firm)
     return None
 
 
@@ -146,13 +176,12 @@ def _long_vowels(reading: str) -> str:
     return reading.replace("o", "u").replace("e", "i").replace("p", "b").replace("v", "f")
 
 
+@lru_cache(maxsize=2**14)
 def joint_likeness(joined: str, single: Word) -> Likeness | None:
     """How words run together may be one word, given that the two have the same joint key."""
     if joined == single.text:
         return Likeness(weights.JOINED, "the same, written as one word")
     edits = min(OSA.distance(x, y) for x in spelling.readings(joined) for y in single.readings)
-    if single.unvowelled:
-        edits //= 3
     if edits * 4 > len(single.text):
         return None
     doubt = weights.JOINED + weights.VARIANT + weights.SOUND_EDIT * edits

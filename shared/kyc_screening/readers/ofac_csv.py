@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from kyc_screening.errors import BadInput
@@ -28,6 +29,7 @@ _ID_LABEL = re.compile(
     r"|#|\b(\w\.){2,}|digital currency|identi|credencial|cartilla|registration|cedula",
     re.IGNORECASE,
 )
+_HAS_NUMBER = re.compile(r"\d|^SWIFT")
 _NOT_ID_LABEL = re.compile(
     r"phone|fax|date|linked to|sanctions|order|pob|website|email|prohibited|:|commercial code",
     re.IGNORECASE,
@@ -91,15 +93,17 @@ def _read_remarks(draft: Draft, remarks: str) -> None:
             draft.add_name(found[1], "weak")
         elif found := _NATIONALITY.match(remark):
             draft.add_nationality(found[1])
-        elif not remark.startswith("Linked To"):
+        elif not remark.startswith(
+            ("Linked To", "POB", "Secondary", "Transactions", "Organization")
+        ):
             _add_numbered(draft, remark)
 
 
 def _add_numbered(draft: Draft, remark: str) -> None:
     """Take the number from a remark such as `Passport A123 (Peru) issued 2001`, if it has one."""
-    if _ID_LABEL.search(remark) and (found := _NUMBERED.match(remark[:300])):
+    if _HAS_NUMBER.search(remark) and (found := _NUMBERED.match(remark[:300])):
         label, number, rest = found.groups()
-        if _is_identifier(f"{label} {number[:4]}"):
+        if _is_identifier(label) or number.startswith("IMO"):
             draft.add_identifier(number, label, rest.partition(")")[0])
 
 
@@ -111,6 +115,7 @@ def add_detail(draft: Draft, label: str, value: str, country: str = "") -> None:
         draft.add_identifier(value.partition(" (")[0], label, country)
 
 
+@lru_cache(maxsize=4096)
 def _is_identifier(label: str) -> bool:
     return bool(_ID_LABEL.search(label)) and not _NOT_ID_LABEL.search(label)
 
