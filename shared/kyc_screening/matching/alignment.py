@@ -103,7 +103,7 @@ def _at_best(subject: Form, listed: Form, alike: list[_Alike], rate: float) -> f
     alone = [weights.ONLY_SUBJECT[role] for role in subject.roles]
     for i, j, found in alike:
         alone[i] = 0
-        doubt = found.doubt if listed.roles[j] != "p" else 0
+        doubt = found.doubt if "p" not in (subject.roles[i], listed.roles[j]) else 0
         best[j] = max(best[j], rate * listed.weight(j) - doubt)
     if "i" in subject.roles or "i" in listed.roles:
         initials = subject.roles.count("i") + listed.roles.count("i")
@@ -121,11 +121,11 @@ def _word_pairs(subject: Form, listed: Form, alike: list[_Alike]) -> list[Pair]:
     for i, j, found in alike:
         roles = subject.roles[i], listed.roles[j]
         minor = roles[0] in MINOR_ROLES or roles[1] in MINOR_ROLES
-        if minor and found is not SAME and not _minor_pair(roles, found):
+        if minor and found is not SAME and not _is_misspelt_particle(subject, listed, i, j, found):
             continue
         doubt = found.doubt
-        if minor and roles[0] == roles[1]:
-            doubt = min(doubt, weights.MINOR_WORD)
+        if minor:
+            doubt = min(doubt, weights.MINOR_WORD if roles[0] == roles[1] else weights.TYPO)
         elif found is not SAME and roles == ("c", "c"):
             doubt += weights.BOTH_KNOWN
         weight = min(subject.weight(i), listed.weight(j))
@@ -133,9 +133,12 @@ def _word_pairs(subject: Form, listed: Form, alike: list[_Alike]) -> list[Pair]:
     return pairs
 
 
-def _minor_pair(roles: tuple[str, str], alike: Likeness) -> bool:
-    """A particle may be misspelt, but a short name is not taken for one."""
-    return "i" not in roles and (roles[0] == roles[1] or alike.doubt <= weights.TYPO)
+def _is_misspelt_particle(subject: Form, listed: Form, i: int, j: int, found: Likeness) -> bool:
+    """A particle may be misspelt, but a known name is not taken for one."""
+    roles = subject.roles[i] + listed.roles[j]
+    other = listed.words[j] if roles[0] in MINOR_ROLES else subject.words[i]
+    is_plain = found.is_close or roles[0] == roles[1] or not other.is_known
+    return "i" not in roles and is_plain
 
 
 @lru_cache(maxsize=2**14)
@@ -151,7 +154,12 @@ def _joint_pairs(split: Form, whole: Form) -> list[Pair]:
     joints = _joints(split)
     for at, single in enumerate(whole.words):
         for bits, text, _ in joints.get(single.joint_key, ()):
-            if alike := joint_likeness(text, single):
+            alike = joint_likeness(text, single)
+            # A word does not swallow its neighbour if it is near enough as it is.
+            if alike and (
+                text == single.text
+                or not any(likeness(split.words[i], single) for i in places(bits))
+            ):
                 weight = sum(map(split.weight, places(bits)))
                 firm = whole.roles[at] not in MINOR_ROLES
                 pairs.append(Pair(bits, 1 << at, alike.how, weight, alike.doubt, firm))

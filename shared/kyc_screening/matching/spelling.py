@@ -26,6 +26,7 @@ _COMMON = {
 # Five letters are read one way in English, and another in much of Europe, Africa and Asia.
 _ENGLISH = _COMMON | {"j": "J", "ch": "C", "x": "ks", "w": "v", "c": "k", "ce": "se", "ci": "si"}
 _OTHER = _COMMON | {"j": "i", "ch": "h", "x": "h", "w": "u", "c": "Z", "ce": "Ze", "ci": "Zi"}
+_ENGLISH["ji"] = _OTHER["ji"] = "Ji"
 _SPELT = re.compile(f"({'|'.join(sorted(_ENGLISH, key=len, reverse=True))})")
 _READS_TWO_WAYS = re.compile("[jxwc]")
 _DOUBLE = re.compile(r"(.)\1")

@@ -82,7 +82,7 @@ class Word:
         elif is_patronymic(text):
             self.weight = weights.PATRONYMIC
         else:
-            self.weight = weights.BY_LENGTH[min(len(text), 7)]
+            self.weight = weights.BY_LENGTH[min(len(text), 8)]
 
     def index_keys(self) -> list[str | bytes | int]:
         text = self.text
@@ -132,31 +132,38 @@ def likeness(a: Word, b: Word) -> Likeness | None:
         return None
     if a.text.isdigit() or b.text.isdigit():
         return None
-    edits = OSA.distance(a.readings[0], b.readings[0])
+    edits: float = OSA.distance(a.readings[0], b.readings[0])
     if len(a.readings) + len(b.readings) > 2:
-        edits = min([OSA.distance(x, y) for x in a.readings for y in b.readings])
+        fewest = min([OSA.distance(x, y) for x in a.readings for y in b.readings])
+        edits = min(edits, fewest * 1.5)  # a choice of readings makes near misses cheap
     if not edits:
         return Likeness(weights.VARIANT, "another spelling of the same sounds")
     if a.unvowelled != b.unvowelled and not a.consonants().isdisjoint(b.consonants()):
         return _unvowelled(a, b) if a.unvowelled else _unvowelled(b, a)
-    more = weights.SHORT_WORD * max(0, 5 - length)
-    if a.is_known and b.is_known:
-        more += weights.BOTH_KNOWN
-        if length < 4 or a.is_syllable or b.is_syllable:  # Wang is seldom a slip for Yang
-            more += weights.SYLLABLES
-    is_typo = letters_apart == 1 and length <= MAX_TYPO_LENGTH
-    firm = (is_typo and length > 2) or a.readings[0][:STEM_LENGTH] == b.readings[0][:STEM_LENGTH]
-    if edits * 3 <= length and not set(a.sounds).isdisjoint(b.sounds):
-        firm = firm or min(len(a.text), len(b.text)) >= MIN_SOUND_LENGTH
-        doubt = weights.SOUND_EDIT * edits**0.7 + more
-        return Likeness(doubt, "spelt differently, and sounding alike", firm)
-    if is_typo and length > 1:
-        return Likeness(weights.TYPO + more, "one letter apart", firm)
+    return _near_miss(a, b, edits, letters_apart == 1 and 1 < length <= MAX_TYPO_LENGTH)
+
+
+def _near_miss(a: Word, b: Word, edits: float, is_typo: bool) -> Likeness | None:
     short, long = sorted((a.readings[0], b.readings[0]), key=len)
+    shortest, longest = sorted((len(a.text), len(b.text)))
+    # What the word would have earned is worn away by the share of it that differs.
+    wear = min(a.weight, b.weight) * (1 if is_typo else edits) / max(len(long), 4)
+    known = 0.0
+    if a.is_known and b.is_known:
+        are_syllables = longest < 4 or a.is_syllable or b.is_syllable  # such as Wang and Yang
+        known = weights.BOTH_KNOWN + weights.SYLLABLES * are_syllables
+    firm = (is_typo and longest > 2) or short[:STEM_LENGTH] == long[:STEM_LENGTH]
+    if edits * 2.5 <= len(long) and not set(a.sounds).isdisjoint(b.sounds):
+        doubt = weights.SOUNDS_ALIKE + weights.SOUND_WEAR * wear + known
+        return Likeness(doubt, "sounding alike", firm or shortest >= MIN_SOUND_LENGTH)
+    if is_typo:
+        return Likeness(weights.TYPO + weights.WEAR * wear + known, "one letter apart", firm)
     if len(short) > 3 and long.startswith(short):
-        return Likeness(weights.SHORTENED + more, "one is the start of the other", firm)
-    if edits * 3.5 <= length:
-        return Likeness(weights.LOOSE_EDIT * edits + more, "a similar spelling", firm)
+        return Likeness(weights.SHORTENED + known, "one is the start of the other", firm)
+    if edits * 3.5 <= longest:
+        # If each is the other with one letter dropped and one added, they share a key.
+        firm = firm or LCSseq.similarity(a.text, b.text) + 1 == longest <= MAX_TYPO_LENGTH
+        return Likeness(weights.SIMILAR + weights.WEAR * wear + known, "spelt alike", firm)
     return None
 
 
@@ -184,5 +191,5 @@ def joint_likeness(joined: str, single: Word) -> Likeness | None:
     edits = min(OSA.distance(x, y) for x in spelling.readings(joined) for y in single.readings)
     if edits * 4 > len(single.text):
         return None
-    doubt = weights.JOINED + weights.VARIANT + weights.SOUND_EDIT * edits
+    doubt = weights.JOINED + weights.VARIANT + weights.JOINT_EDIT * edits
     return Likeness(doubt, "written as one word, and spelt differently")
