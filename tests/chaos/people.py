@@ -7,10 +7,10 @@ from datetime import date, timedelta
 
 import httpx
 
-from tests.support.stack import DOCUMENTS, application, multipart
+from kyc_cli import samples
+from kyc_shared.application import Applicant
+from tests.support.stack import application, multipart
 
-# As large as the vendor wants them.
-FILES = {part: start + bytes(33_000) for part, start in DOCUMENTS.items()}
 SUSPECT = "Suspect"  # the given name for which the vendor's report is not clear
 
 
@@ -33,6 +33,8 @@ class People:
             )
             for _ in range(count)
         ]
+        # The pretend vendor reads no document, so everyone can send the same ones.
+        self._files = samples.documents(Applicant(**self.declared[0]["applicant"]))
         self.accepted = {}  # the application's ID, by its number
         self.listed = []  # numbers, in a version that came into force; each is also the entry's ID
         self.done = threading.Event()
@@ -51,7 +53,7 @@ class People:
             threading.Event().wait(0.2)
 
     def submit(self, number):
-        parts = multipart(self.declared[number], FILES)
+        parts = multipart(self.declared[number], self._files)
         response = self.call("intake", "client", "POST", "/v1/applications", files=parts)
         assert response.status_code in (200, 202), response.text
         self.accepted[number] = response.json()["id"]
