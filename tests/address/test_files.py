@@ -13,6 +13,8 @@ from PIL import Image, ImageFilter
 from bench.bills.cases import photograph
 from kyc_cli.samples import bill
 from kyc_documents.address.reader import examine
+from kyc_documents.ocr import Scan
+from kyc_documents.pages import Document
 from kyc_shared.application import Address
 from tests.address.pages import CLAIM
 from tests.support.stack import KYC, application
@@ -53,6 +55,15 @@ def test_a_photo_or_scan_is_read_by_ocr(make):
 def test_a_blurred_photo_says_so():
     examined = examine(saved(picture(BILL).filter(ImageFilter.GaussianBlur(6)), "JPEG"), NOW)
     assert examined.verdict.status != "pass" and examined.fault == "image_blurred"
+
+
+def test_an_aadhaar_number_is_in_no_preview_or_field():
+    card = HOME.model_copy(update={"lines": ["12 MG Road", "Aadhaar", "2341 2341 2346"]})
+    examined = examine(bill("Ada Rao", card), NOW)
+    shown = " ".join(line.text for line in Scan(Document(examined.preview).image()).read())
+    assert examined.is_masked and "Ada Rao" in shown
+    assert "2341" not in shown + repr(examined.verdict)
+    assert not examine(BILL, NOW).is_masked
 
 
 def test_name_address_and_date_must_be_on_one_page():

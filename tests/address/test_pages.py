@@ -80,6 +80,24 @@ def test_only_a_recent_day_of_issue_passes(text, expected):
         "To:\nSpark Ltd\n1 Way\nPune 411001",
         "Bill to:             Ship to:\nAda Rao              Ada Rao\n"
         "12 MG Road           4 Hill Road\nBengaluru 560001     Pune 411001",
+        "Ada Rao | Account 99887766\n12 MG Road\nBengaluru 560001",
+        "Attn: Ada Rao\n12 MG Road\nBengaluru 560001",
+        "Bill to: Ada Rao\n         12 MG Road\n         Bengaluru 560001",
+        "Ada Rao\nSupply address:\n12 MG Road\nBengaluru 560001",
+        "Metro Power\n1 Plant Road\nPune 411001\n\nAda Rao\n\n"
+        "Service address\n12 MG Road\nBengaluru 560001",
+        "Account holder\nAda Rao\n\nAccount number\n99887766\n\n"
+        "Address\n12 MG Road, Bengaluru 560001",
+        "Account holder    Service address\nAda Rao           12 MG Road\n"
+        "                  Bengaluru 560001",
+        "Spark Ltd\nAddress: 1 Way, Pune 411001\n\nCustomer: Ada Rao\n"
+        "Address: 12 MG Road, Bengaluru 560001",
+        "Address: 12 MG Road, Bengaluru 560001\nName: Ada Rao",
+        "Ada Rao | 12 MG Road | Bengaluru 560001",
+        "Ada Rao\nConsumer category: Domestic\n12 MG Road\nBengaluru\nKarnataka\n560001\nIndia",
+        "Ada Rao\n12 MG Road\nBengaluru 560001\nElectricity statement\nUnits used 212",
+        "Ada Rao\n12 MG Road\nBengaluru 560001\nThank you\nUsage 1200 kWh",
+        "Ada Rao\n12 MG Road, Bengaluru 560001\nSpark Ltd\n1 Way, Bengaluru 560009",
         "Ravi Rao\nAda Rao\n12 MG Road\nBengaluru 560001",
         "Ada Rao\nRavi Rao\n12 MG Road\nBengaluru 560001",
         "Ada Rao\nAccount no: 99887766\n12 MG Road\nBengaluru 560001\nPhone: 080 5555 0100",
@@ -125,6 +143,10 @@ def test_the_addressee_is_found(text):
         "Name        Ravi Rao\nAgent       Ada Rao\nAddress     12 MG Road, Bengaluru 560001",
         "Ravi Rao\n12 MG Road\nBengaluru 560001\n\nAda Rao\n\n"
         "Supply address: 12 MG Road, Bengaluru 560001",
+        "Spark Ltd\n12 MG Road\nBengaluru 560001\n\n\nAda Rao\n12 MG Road\nBengaluru 560001",
+        "Ada Rao\n12 MG Road\nBengaluru 560001\n\n\nMr Ravi Rao\n4 Hill Road\nPune 411001",
+        "Ada Rao\nPay at: our counter\n12 MG Road\nBengaluru 560001",
+        "Ada Rao\n12 MG Road\nBengaluru 560001\nApt: 4",
         "From:\nAda Rao\n12 MG Road\nBengaluru 560001",
         "Ada Rao\n12 MG Road\nBengaluru 560001\n\nBill to:\nRavi Rao\n4 Hill Road\nPune 411001",
         "Ada Rao\n4 Hill Road\nPune 411001\n\nSupply address: 12 MG Road, Bengaluru 560001",

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal, get_args
 
 from kyc_documents.address.dates import dates_in
@@ -26,14 +27,17 @@ _OTHER = re.compile(
 )
 _NOT_ADDRESS = re.compile(
     r"(?i)\b(statement|invoice)\b|@|www\.|\.com\b|[$£€₹]"
-    r"|\d[.,]\d\d(?![\d,])|\d{10}|(?:\d{3,5}[-. )]+){2}\d{3,4}$"
+    r"|\d[.,]\d\d ?[a-z]{0,4}$|\d{10}|\d{4} \d{4} \d{4}|(?:\d{3,5}[-. )]+){2}\d{3,4}$"
 )
 _POSTCODE = re.compile(r"\b(\d{4,6}|\d{3} \d{2,3}|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]\w)\b")
 _LINE_END = re.compile(
     r"[A-Z]{2,3}$|([A-Z]{2,3} )?(\d{4,6}(-\d{4})?|[A-Z]\w{1,3} ?\d\w\w)(,|$)"
     rf"|(?i:#|{'|'.join(terms('addresses', 'flats'))})\W*\d"
 )
-_AROUND_NAME = re.compile(r"(?i)^(dear|hello|hi) |\s*(\(.*\)|\|.*)$")
+_AROUND_NAME = re.compile(r"(?i)^(dear|hello|hi) |\s*\(.*\)$")
+# What may stand before a colon in an address itself: "Flat No: 4".
+_NUMBERED = (terms("addresses", key) for key in ("flats", "numbered", "number_names"))
+_INSIDE_ADDRESS = re.compile(rf"\d|\b({'|'.join(chain(*_NUMBERED))})\W*(no\W*)?$")
 _CODE = re.compile(r"[A-Z]{0,3}[-/ ]?(\d[-/ ]?){7,}")  # an account's number, without a label
 _ASIDE = re.compile(rf"(?:{'|'.join(entries(VOCABULARY['names']['asides']))})\b")
 
@@ -58,6 +62,10 @@ class Block:
         return names_an_organisation(self.name.text)
 
     @property
+    def has_title(self) -> bool:
+        return spaced(self.name.text).partition(" ")[0] in terms("names", "titles")
+
+    @property
     def has_postcode(self) -> bool:
         return any(_POSTCODE.search(folded(line.text)) for line in self.address)
 
@@ -73,7 +81,7 @@ def blocks_of(layout: Layout) -> list[Block]:
         key=lambda block: (
             not any(map(_has_digit, block.address)),
             block.label not in ("addressee", "name"),
-            spaced(block.name.text).partition(" ")[0] not in terms("names", "titles"),
+            not block.has_title,
             block.is_letterhead,
             not block.has_postcode,
             block.is_organisation or names_an_organisation(block.address[0].text),
@@ -132,7 +140,7 @@ class _Page:
             return []
         value = replace(value, text=_AROUND_NAME.sub("", value.text))
         # A whole block may be run together on one line: "Ada Rao, 12 MG Road, Pune 411001".
-        head, _, tail = value.text.partition(",")
+        head, _, tail = re.sub(r" *[|·•]", ",", value.text).partition(",")
         runs_on = " " in head.strip() and any(map(str.isdigit, tail))
         name = replace(value, text=head) if runs_on else value
         if len(name.text) < 3 or len(name.text.split()) > MAX_NAME_WORDS:
@@ -143,7 +151,8 @@ class _Page:
         if label in ("sender", "part") or is_aside(name.text):
             return []
         start = [replace(value, text=tail.strip())] if runs_on else []
-        attached = self._run(line, start, may_skip=not runs_on)
+        start = [each for each in start if _split(each)[0] != "other"]
+        attached = self._run(line, start, may_skip=True)
         if not any(map(_has_digit, attached)):
             attached = ()
         supply = self._nearest("supply", line, anywhere=True)
@@ -241,19 +250,18 @@ class _Page:
                 break
             if not address and _CODE.fullmatch(value.text):
                 label = "other"
+            # To the right of "Supply address", a line is not the address of the name above it.
+            is_claimed = may_skip and not address and self._label_of(under) in ("supply", "sender")
             if label == "part" and not value.text and (cell := self._layout.right_of(under)):
                 address.append(cell)
-            elif (
-                label != "other"
-                and self._is_address(under)
-                and (address or self._is_unlabelled(under))
-            ):
+            elif label != "other" and self._is_address(under) and not is_claimed:
                 if self._ends_before(address, line, under):
                     break
                 address.append(value)
             elif may_skip and not address and skipped < MAX_FIELDS_BETWEEN and label == "other":
-                if not value.text and not self._layout.right_of(under):
-                    break  # a heading, which claims what follows it
+                is_heading = not value.text and not self._layout.right_of(under)
+                if is_heading or re.search(r"(?i)address|office|\bat:", under.text):
+                    break  # it claims what follows it
                 skipped += 1
             else:
                 break
@@ -261,9 +269,6 @@ class _Page:
             reach = max(NEXT_LINE, 1.15 * (under.box.middle - line.box.middle) / under.box.height)
             line = under
         return tuple(address)
-
-    def _is_unlabelled(self, line: Text) -> bool:
-        return self._label_of(line) not in ("supply", "sender")
 
     def _ends_before(self, address: list[Text], last: Text, line: Text) -> bool:
         """After the postcode only a place's name may follow, and only at the same spacing."""
@@ -274,7 +279,7 @@ class _Page:
         if len(address) == 1 and "," not in address[0].text:
             return False  # a long house number
         close = self._layout.below(last, 1.8) is line or self._fields[line][0] == "part"
-        return not close or len(line.text.split()) > 4
+        return not close or len(line.text.split()) > 4 or names_an_organisation(line.text)
 
     def _is_address(self, line: Text) -> bool:
         label, value = self._fields[line]
@@ -315,7 +320,7 @@ def _split(line: Text) -> tuple[Label | None, Text]:
         return label, replace(line, text=rest.strip(" -"))
     if re.fullmatch(r"(\w+ )?names?\w* [a-z ]*address", spaced(head)):
         return "addressee", replace(line, text=rest.strip())
-    if colon and not re.search(r"\d|\b(flat|house|door|plot|h)\W*(no\W*)?$", folded(head)):
+    if colon and not _INSIDE_ADDRESS.search(folded(head)):
         return "other", replace(line, text=rest.strip())
     words = text.split()
     for count in (4, 3, 2, 1):

@@ -185,6 +185,3 @@ def _is_day_first_language(label: str) -> bool:
     return label in terms("date_labels", "plain_in_day_first_languages") or label.endswith(
         tuple(terms("date_labels", "issue_in_day_first_languages"))
     )
-
-
-_readings = readings

@@ -8,6 +8,7 @@ from kyc_documents import images
 from kyc_documents.address.bill import Bill, read_page
 from kyc_documents.address.dates import Basis
 from kyc_documents.address.verdict import Claim, Verdict, judge
+from kyc_documents.identity.sheets import Sheet
 from kyc_documents.images import Pixels
 from kyc_documents.ocr import Scan
 from kyc_documents.pages import Document
@@ -32,6 +33,7 @@ class Examined:
     preview_size: tuple[int, int]
     block_crop: bytes | None
     fault: str | None  # what is wrong with the photo, if something could not be read
+    is_masked: bool  # the original shows a number that the preview hides
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def read_bill(content: bytes) -> Reading:
 
 def examine(content: bytes, claim: Claim) -> Examined:
     judged: dict[int, tuple[Bill, Verdict, Picture]] = {}
-    for bill, picture in _readings(Document(content)):
+    document = Document(content)
+    for bill, picture in _readings(document):
         verdict = judge(bill, claim)
         judged[bill.page] = bill, verdict, picture
         if verdict.status == "pass" and bill.dates[0].basis == Basis.ISSUE_LABEL:
@@ -65,16 +68,23 @@ def examine(content: bytes, claim: Claim) -> Examined:
         overrules = other.dates and bill.dates and other.dates[0].basis > bill.dates[0].basis
         if verdict.status == "pass" and overrules and not its_verdict.date_agrees:
             bill, verdict, picture = other, its_verdict, its_picture
-    image = picture()
+    # People send an Aadhaar as proof of address, and its number must be shown to nobody.
+    masked = {
+        each.page: painted
+        for each, _, _ in judged.values()
+        if each.may_show_aadhaar
+        and (painted := Sheet("proof_of_address", document, each.page).masked(False)) is not None
+    }
+    image = masked[bill.page] if bill.page in masked else picture()
     preview = images.shrink(image, PREVIEW_SIDE)
     crop = None
     if verdict.block:
         scale = image.shape[0] / bill.height
         box = Box(*(edge * scale for edge in verdict.block.box))
         crop = images.jpeg(images.crop(image, box, margin=image.shape[0] / 100))
-    fault = fault_of(image) if bill.by_ocr and verdict.status != "pass" else None
+    fault = fault_of(picture()) if bill.by_ocr and verdict.status != "pass" else None
     size = preview.shape[1], preview.shape[0]
-    return Examined(bill, verdict, images.jpeg(preview), size, crop, fault)
+    return Examined(bill, verdict, images.jpeg(preview), size, crop, fault, bool(masked))
 
 
 def _distance(bill: Bill, verdict: Verdict) -> tuple[bool, ...]:

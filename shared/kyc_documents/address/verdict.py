@@ -109,24 +109,31 @@ def _is_someone_elses(bill: Bill, claim: Claim, block: Block, own: list[Block]) 
     first = block.address[0].text
     if not claim.name.is_company and names_an_organisation(first) and not re.search(r"\d", first):
         return True
-    if block.label == "addressee":
-        return False
-    may_be_sender = block.is_letterhead or claim.name.is_company
-    # A name with no label and no address under it may be anybody whom the page mentions.
-    is_loose = not block.is_attached and block.label is None
     for other in bill.blocks:
-        shares_address = other.address[-1] in block.address
-        if other in own or not other.has_postcode or (shares_address and not is_loose):
+        if other in own or not other.has_postcode:
             continue
         if squeezed(other.name.text) == squeezed(bill.issuer or ""):
-            continue  # a payment slip is addressed to the issuer
-        is_person = other.is_attached and not (other.is_organisation or other.is_letterhead)
-        is_lower = other.box.top > block.box.bottom
-        if other.label == "addressee" or (is_loose and other.label):
-            return True
-        if is_person and not shares_address and (is_loose or (may_be_sender and is_lower)):
+            is_apart = other.is_attached and other.address[-1] not in block.address
+            if is_apart and _agree(_compare(bill, claim, other)):
+                return True  # the issuer's own address, even if it is printed under the name too
+        elif block.label != "addressee" and _outranks(other, block, claim):
             return True
     return False
+
+
+def _outranks(other: Block, block: Block, claim: Claim) -> bool:
+    """Whether somebody else on the page is the likelier addressee."""
+    # A name with no label and no address under it may be anybody whom the page mentions.
+    is_loose = not block.is_attached and block.label is None
+    if is_loose and other.label:
+        return True
+    if other.address[-1] in block.address:
+        return False  # a joint holder
+    if other.label == "addressee":
+        return True
+    is_person = other.is_attached and not (other.is_organisation or other.is_letterhead)
+    heads_page = (block.is_letterhead or claim.name.is_company) and block.box.top < other.box.top
+    return is_person and (is_loose or heads_page or (other.has_title and not block.has_title))
 
 
 def _judge_date(readings: list[date], claim: Claim) -> str | None:
