@@ -19,7 +19,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
@@ -133,6 +133,18 @@ def measured(figures: dict[str, Any], pids: dict[str, int]) -> Iterator[None]:
     print(json.dumps(figures), flush=True)
 
 
+@contextmanager
+def workers(stack: Stack, count: int) -> Iterator[tuple[dict[str, int], list[int]]]:
+    """Their process IDs by name, and their ports."""
+    ports = free_ports(count)
+    with ExitStack() as running:
+        started = [serving(stack, "monitoring", KYC_METRICS_PORT=str(port)) for port in ports]
+        yield (
+            {f"worker{n}": running.enter_context(each).pid for n, each in enumerate(started)},
+            ports,
+        )
+
+
 def is_ready(port: int) -> bool:
     try:
         return httpx.get(
@@ -162,17 +174,18 @@ def scale(stack: Stack, history: History, options: argparse.Namespace, scratch: 
     pids = {name: stack.info["pids"][name] for name in ("postgres", "review")}
     with measured({"step": "import", "customers": options.customers}, pids):
         stack.kyc("customers", "import", scratch / "book.csv")
-    with serving(stack, "monitoring") as worker:
-        with measured(figures := {"step": "first screening"}, pids | {"worker": worker.pid}):
-            wait(stack, QUIET, IN_THE_QUEUE, every_s=1)
-            figures["cases"] = stack.sql("SELECT count(*) FROM cases")[0]["count"]
+    with (
+        workers(stack, options.workers) as (own, _),
+        measured(figures := {"step": "first screening"}, pids | own),
+    ):
+        wait(stack, QUIET, IN_THE_QUEUE, every_s=1)
+        figures["cases"] = stack.sql("SELECT count(*) FROM cases")[0]["count"]
 
-    (port,) = free_ports(1)
-    with serving(stack, "monitoring", KYC_METRICS_PORT=str(port)) as worker:
-        pids["worker"] = worker.pid
+    with workers(stack, options.workers) as (own, ports):
+        pids |= own
         with measured(figures := {"step": "worker start"}, pids):
-            eventually(lambda: is_ready(port), PATIENCE_S, 0.5)
-            figures["memory_mb"] = round(memory_mb(worker.pid))
+            eventually(lambda: all(map(is_ready, ports)), PATIENCE_S, 0.5)
+            figures["memory_mb"] = round(sum(map(memory_mb, own.values())))
         for update in (*medians, largest):
             history.apply([row for row in update if row["op"] != "DEL" or update is largest])
             path, started = history.write(), time.monotonic()
@@ -188,7 +201,7 @@ def scale(stack: Stack, history: History, options: argparse.Namespace, scratch: 
             figures["missed_by_updates"] = stack.kyc("customers", "rescreens")[0][
                 "customers_with_hits"
             ]
-            figures["memory_mb"] = round(memory_mb(worker.pid))
+            figures["memory_mb"] = round(sum(map(memory_mb, own.values())))
         with measured(figures := {"step": "coverage report"}, pids):
             figures["covered"] = stack.kyc("customers", "coverage")[0]["covered"]
 
@@ -252,6 +265,7 @@ def main() -> None:
     parser.add_argument("history", type=Path)
     parser.add_argument("names", type=Path)
     parser.add_argument("--customers", type=int, default=100_000)
+    parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--aliases", type=Path, help="OFAC's alt.csv, which the history lacks")
     parser.add_argument(
         "--words",
