@@ -40,6 +40,8 @@ SUBJECT_COLUMNS = {
 NAME_COLUMNS = (("name",), ("family_name",), ("company_name",))
 ID_COLUMNS = ("id_number", "national_id", "passport", "tax_id", "registration_number")
 
+_NAME_PIECES = ("given_names", "middle_names", "family_name")
+_EARLIEST_BIRTH = date(1900, 1, 2)  # spreadsheets show an empty date as the day before
 _TYPES: dict[str, PartyType] = {
     **dict.fromkeys(("person", "individual", "natural person", "p", "i"), "person"),
     **dict.fromkeys(("organisation", "organization", "org", "company", "entity"), "organisation"),
@@ -92,10 +94,12 @@ def name_fault(name: str) -> str | None:
 
 def name_of(values: Mapping[str, str]) -> str:
     name = values.get("name", "")
-    pieces = [values.get(column, "") for column in ("given_names", "middle_names", "family_name")]
+    if values.keys().isdisjoint(_NAME_PIECES):
+        return name or values.get("company_name", "")
+    pieces = [values.get(column, "") for column in _NAME_PIECES]
     # Beside a surname, a column headed "Name" may hold the given names alone.
     if all(piece.casefold() in name.casefold() for piece in pieces):
-        return name or values.get("company_name", "")
+        return name
     if name and not pieces[0] and pieces[2].casefold() not in name.casefold():
         pieces[0] = name
     elif name:
@@ -131,7 +135,7 @@ def split(text: str, separators: str = r"[;|\n]") -> list[str]:
 
 def _birth(text: str, order: DateOrder | None, type_: PartyType) -> date | Birth:
     birth = parse_birth(text, order)
-    if type_ == "person" and not date(1900, 1, 2) <= birth.latest:
+    if type_ == "person" and birth.latest < _EARLIEST_BIRTH:
         raise BadInput(f"{text!r} is too long ago; leave an unknown date empty")
     if birth.earliest > datetime.now(UTC).date():
         raise BadInput(f"{text!r} is in the future")

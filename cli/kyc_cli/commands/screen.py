@@ -1,5 +1,6 @@
 """`kyc screen`: screen a table of names against list files."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,6 +30,7 @@ def screen(
     as_json: Json = False,
 ) -> None:
     """Screen every row of a table. A hit is not an error; a row that cannot be read is."""
+    gc.disable()  # nothing here makes a cycle, and the collector's walks cost a tenth of the time
     options.check_output(output, (".xlsx", ".csv"), [file, *lists])
     table = open_subjects(file, encoding)
     screener, policy = options.load(lists, policy_file, date_order, encoding)
@@ -61,12 +63,13 @@ def _noting_faults(results: Iterable[Result], faults: list[str]) -> Iterator[Res
 
 
 def _line(result: Result, versions: dict[str, Any]) -> dict[str, Any]:
+    status = result.status
     line = {
         "row": result.row.number,
         "name": result.subject.name,
-        "status": result.status,
+        "status": status,
         # Null, so that a row that was not screened properly never looks like a clear one.
-        "hits": None if result.status == "error" else [hit.describe() for hit in result.hits],
+        "hits": None if status == "error" else [hit.describe() for hit in result.hits],
         **versions,
     }
     if reference := result.row.values.get("reference"):

@@ -5,9 +5,11 @@ from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from kyc_screening.matching import weights
 from kyc_screening.matching.names import MINOR_ROLES, Form, Joint
-from kyc_screening.matching.words import SAME, Likeness, joint_likeness, likeness
+from kyc_screening.matching.words import SAME, Likeness, is_patronymic, joint_likeness, likeness
 
 _Alike = tuple[int, int, Likeness]  # a place in each name, and how their words are alike
 # The most doubt that one initial can remove.
@@ -155,10 +157,9 @@ def _joint_pairs(split: Form, whole: Form) -> list[Pair]:
     for at, single in enumerate(whole.words):
         for bits, text, _ in joints.get(single.joint_key, ()):
             alike = joint_likeness(text, single)
-            # A word does not swallow its neighbour if it is near enough as it is.
-            if alike and (
-                text == single.text
-                or not any(likeness(split.words[i], single) for i in places(bits))
+            # A word does not swallow its neighbour if it is as near without it.
+            if alike and OSA.distance(text, single.text) < min(
+                OSA.distance(split.words[i].text, single.text) for i in places(bits)
             ):
                 weight = sum(map(split.weight, places(bits)))
                 firm = whole.roles[at] not in MINOR_ROLES
@@ -240,6 +241,8 @@ def _leftovers(
                 rivals.remove(j)
                 taken.add(j)
                 doubt += only_listed[listed.roles[j]] + weights.CONTRADICTION
+                if listed.roles[j] in "gd" or is_patronymic(listed.words[j].text):
+                    doubt += weights.RELATIVE
                 leftovers.append(Pair(1 << i, 1 << j, "different", 0, doubt))
                 continue
             doubt += weights.DIVERGENCE

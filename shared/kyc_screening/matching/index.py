@@ -7,7 +7,6 @@ finds it. The rule is the same from both sides, so the index may hold listed nam
 
 from collections.abc import Hashable
 from itertools import chain
-from operator import attrgetter
 from typing import TypeAlias
 
 from kyc_screening.matching.names import MINOR_ROLES, Form
@@ -48,7 +47,6 @@ class Shelves(dict[Hashable, int | list[int]]):
 
 
 _Near: TypeAlias = tuple[list[_Postings], list[int]]  # words, and names that need no second pair
-_names = attrgetter("names")
 
 
 class NameIndex:
@@ -165,8 +163,11 @@ def _is_alike(word: Word, postings: _Postings) -> bool:
 
 def _in_two(groups: list[list[_Postings]]) -> set[int]:
     """The names that are in at least two groups. The largest group is read, never copied."""
-    names = [list(map(_names, group)) for group in groups]
-    names.sort(key=lambda group: sum(map(len, group)))
+    names = [[each.names for each in group] for group in groups]
+    if len(names) > 2:
+        names.sort(key=lambda group: sum(map(len, group)))
+    elif sum(map(len, names[0])) > sum(map(len, names[1])):
+        names.reverse()
     seen: set[int] = set().union(*names[0])
     twice: set[int] = set()
     for group in names[1:-1]:

@@ -15,10 +15,12 @@ from kyc_screening.matching.scripts import UNVOWELLED
 from kyc_screening.reference import rows
 
 MAX_TYPO_LENGTH = 30  # a longer word is not a word, and would have too many keys
-MIN_SOUND_LENGTH = 5  # too many shorter words sound alike
+MIN_SOUND_LENGTH = 6  # too many shorter words sound alike
 STEM_LENGTH = 5
 
 _PATRONYMIC = re.compile("..[oea][vw]([iy]t?[cs]h|na)$")
+_FATHER = re.compile("[oea]v(i.|na)$")
+_VOWELS = re.compile("[aeiou]")
 _PINYIN = re.compile(
     "([bpmfdtnlgkhjqxrzcsyw]|[zcs]h)(a[io]?|[aei]ng?|ei?|i[aeu]?|iao|[iu]ang?|i?ong|ou?|u[aino]?)"
 )
@@ -81,8 +83,12 @@ class Word:
             self.weight = weights.SYLLABLE
         elif is_patronymic(text):
             self.weight = weights.PATRONYMIC
+            # Mykolaiovych is Nikolaevich, because Mykola is Nikolay.
+            father = _FATHER.sub("", readings[0])
+            lines = groups.get(father) or groups.get(father + "i") or groups.get(father[:-1], ())
+            self.groups = frozenset(-2 * line - 1 - text.endswith("a") for line in lines) or None
         else:
-            self.weight = weights.BY_LENGTH[min(len(text), 8)]
+            self.weight = weights.BY_LENGTH[min(len(text) + 2 * self.unvowelled, 8)]
 
     def index_keys(self) -> list[str | bytes | int]:
         text = self.text
@@ -153,7 +159,9 @@ def _near_miss(a: Word, b: Word, edits: float, is_typo: bool) -> Likeness | None
         are_syllables = longest < 4 or a.is_syllable or b.is_syllable  # such as Wang and Yang
         known = weights.BOTH_KNOWN + weights.SYLLABLES * are_syllables
     firm = (is_typo and longest > 2) or short[:STEM_LENGTH] == long[:STEM_LENGTH]
-    if edits * 2.5 <= len(long) and not set(a.sounds).isdisjoint(b.sounds):
+    if edits * 2 <= len(long) and not set(a.sounds).isdisjoint(b.sounds):
+        if _VOWELS.sub("", short) == _VOWELS.sub("", long):
+            wear *= weights.VOWELS_ONLY
         doubt = weights.SOUNDS_ALIKE + weights.SOUND_WEAR * wear + known
         return Likeness(doubt, "sounding alike", firm or shortest >= MIN_SOUND_LENGTH)
     if is_typo:
