@@ -1,0 +1,1 @@
+"""Reads figures out of paragraphs and tables. No model takes part."""

@@ -1,0 +1,1 @@
+"""Turns a report, in any accepted format, into paragraphs and tables."""
