@@ -1,13 +1,13 @@
 """The language models that the operator has named. They write prose, and decide nothing.
 
-A model is asked for JSON of a given shape and is given no tools. Nothing is imported or sent
+A model is given no tools. Nothing is imported or sent
 until `KYC_MAP_MODEL`, `KYC_REDUCE_MODEL` or `KYC_CASE_BRIEF_MODEL` names one.
 """
 
 import asyncio
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,7 +87,7 @@ class Model:
     ) -> Answer[Shape]:
         """Ask once. `instructions` are ours; all that came from outside goes in `data`."""
         chat = await self._client()
-        messages = [("system", f"{instructions}\n\n{DATA_RULE}"), ("user", delimited(data))]
+        messages = _messages(instructions, data)
         with _faults():
             reply = await chat.ainvoke(messages, max_tokens=max_tokens, **self._asking_for(shape))
         usage = reply.usage_metadata or {}
@@ -98,6 +98,16 @@ class Model:
             raise ModelFailed(
                 "The model's answer was not in the form asked for.", *tokens
             ) from None
+
+    async def stream(
+        self, instructions: str, data: str, max_tokens: int = 1024
+    ) -> AsyncIterator[str]:
+        """The same, for an answer in plain text, piece by piece."""
+        chat = await self._client()
+        with _faults():
+            async for piece in chat.astream(_messages(instructions, data), max_tokens=max_tokens):
+                if piece.text:
+                    yield str(piece.text)
 
     async def count_tokens(self, text: str) -> int | None:
         """The server's own count, or None if it has no way to count without answering."""
@@ -191,6 +201,10 @@ def delimited(data: str) -> str:
     """Text inside a boundary that it cannot close."""
     inside = re.sub(r"(?i)<(?=\s*/?\s*data)", "‹", data)
     return f"<data>\n{inside}\n</data>"
+
+
+def _messages(instructions: str, data: str) -> list[tuple[str, str]]:
+    return [("system", f"{instructions}\n\n{DATA_RULE}"), ("user", delimited(data))]
 
 
 @contextmanager

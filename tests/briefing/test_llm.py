@@ -50,6 +50,13 @@ async def test_faults_are_sorted_and_quote_nothing(provider, reply, fault, monke
     assert "Orla" not in str(caught.value) and len(server.asked) == 1
 
 
+@providers
+async def test_plain_text_is_streamed(provider, monkeypatch):
+    with ModelServer(lambda asked: "Two checks passed.") as server:
+        model = model_on(server, monkeypatch, provider)
+        assert [p async for p in model.stream("Describe.", "x")] == ["Two", " checks", " passed."]
+
+
 def test_the_common_key_is_not_sent_to_a_models_own_server():
     settings = llm.ModelSettings(
         model_key="common",

@@ -25,6 +25,28 @@ def tokens(text):
     return re.findall(r"\w{1,6}|[^\w\s]", text)
 
 
+def _events(text, anthropic):
+    """An answer as a stream, a word at a time."""
+    words = re.findall(r"\s*\S+", text)
+    if not anthropic:
+        deltas = [{"delta": {"role": "assistant", "content": word}} for word in words]
+        for delta in [*deltas, {"delta": {}, "finish_reason": "stop"}]:
+            yield f"data: {json.dumps({'choices': [{'index': 0, **delta}]})}\n\n"
+        yield "data: [DONE]\n\n"
+        return
+    usage = {"input_tokens": 1, "output_tokens": len(words)}
+    message = {"id": "reply", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    for kind, fields in [
+        ("message_start", {"message": message}),
+        ("content_block_start", {"content_block": {"type": "text", "text": ""}}),
+        *(("content_block_delta", {"delta": {"type": "text_delta", "text": w}}) for w in words),
+        ("content_block_stop", {}),
+        ("message_delta", {"delta": {"stop_reason": "end_turn"}, "usage": usage}),
+        ("message_stop", {}),
+    ]:
+        yield f"event: {kind}\ndata: {json.dumps({'type': kind, 'index': 0, **fields})}\n\n"
+
+
 class ModelServer(ThreadingHTTPServer):
     """`answer(asked)` returns a dict to send as JSON, text to send as it is, or an HTTP status."""
 
@@ -69,10 +91,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body, anthropic):
         if anthropic:
-            instructions, schema = body["system"], body["output_config"]["format"]["schema"]
+            instructions, wanted = body["system"], body.get("output_config", {}).get("format")
         else:
             instructions = body["messages"][0]["content"]
-            schema = body["response_format"]["json_schema"]["schema"]
+            wanted = body.get("response_format", {}).get("json_schema")
+        schema = wanted and wanted["schema"]
         data = body["messages"][-1]["content"]
         headers = {name.lower(): value for name, value in self.headers.items()}
         asked = Asked(body["model"], instructions, data, schema, body, headers)
@@ -83,6 +106,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(answer, {"error": {"type": "error", "message": data}})
             return
         text = answer if isinstance(answer, str) else json.dumps(answer)
+        if body.get("stream"):
+            self._send(200, "".join(_events(text, anthropic)), "text/event-stream")
+            return
         read, written = len(tokens(instructions + data)), len(tokens(text))
         if anthropic:
             reply = {
@@ -100,11 +126,11 @@ class _Handler(BaseHTTPRequestHandler):
             }
         self._send(200, {"id": "reply", "model": body["model"], **reply})
 
-    def _send(self, status, value):
-        content = json.dumps(value).encode()
+    def _send(self, status, value, kind="application/json"):
+        content = (value if isinstance(value, str) else json.dumps(value)).encode()
         try:
             self.send_response(status)
-            self.send_header("content-type", "application/json")
+            self.send_header("content-type", kind)
             self.send_header("content-length", str(len(content)))
             self.end_headers()
             self.wfile.write(content)

@@ -21,6 +21,7 @@ def figures(
     """List the figures in a report, each with its label, unit, period and place."""
     from kyc_briefing.ledger.build import read_report
     from kyc_briefing.problems import in_words
+    from kyc_briefing.writing.sources import Document
     from kyc_documents.errors import Unreadable
 
     gc.set_threshold(200_000)  # reading makes many small objects, and no cycles
@@ -40,21 +41,4 @@ def figures(
         ]
         print_rows(rows, as_json, empty="The report has no figures.")
         return
-    print_json(
-        {
-            "id": f"D1-F{number}",
-            "doc_id": "D1",
-            "label": figure.label,
-            "value": f"{figure.value:f}",
-            "unit": figure.unit,
-            "scale": figure.scale,
-            "printed": figure.printed,
-            "period_end": figure.period.end,
-            "period_months": figure.period.months,
-            "period": figure.period.name,
-            "section": figure.title,
-            "location": figure.location,
-            "quote": figure.quote,
-        }
-        for number, figure in enumerate(report.figures, 1)
-    )
+    print_json(each.as_json() for each in Document("D1", file.name, report).figures())

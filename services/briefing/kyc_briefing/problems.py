@@ -4,6 +4,7 @@ _REASONS = {
     "report_empty": "the file holds no text",
     "report_illegible": "its pages are pictures in which no text could be read",
     "report_refused": "it does not exist, or you may not read it",
+    "report_missing": "the file cannot be opened",
     "report_erased": "it has been erased",
     "reader_failed": "the reader failed on it",
     "file_type_unsupported": "it is not a PDF, HTML, docx, xlsx, CSV or text file",

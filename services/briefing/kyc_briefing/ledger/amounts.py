@@ -5,9 +5,25 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 CURRENCIES = {
-    **{"$": "USD", "US$": "USD", "U.S.$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"},
-    **{"A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD", "S$": "SGD", "HK$": "HKD"},
-    **{"NZ$": "NZD", "NT$": "TWD", "R$": "BRL", "Rs.": "INR", "Rs": "INR", "RMB": "CNY"},
+    "$": "USD",
+    "US$": "USD",
+    "U.S.$": "USD",
+    "€": "EUR",
+    "£": "GBP",
+    "¥": "JPY",
+    "₹": "INR",
+    "A$": "AUD",
+    "AU$": "AUD",
+    "C$": "CAD",
+    "CA$": "CAD",
+    "S$": "SGD",
+    "HK$": "HKD",
+    "NZ$": "NZD",
+    "NT$": "TWD",
+    "R$": "BRL",
+    "Rs.": "INR",
+    "Rs": "INR",
+    "RMB": "CNY",
 }
 _CODES = "USD EUR GBP JPY INR AUD CAD SGD HKD NZD CHF CNY SEK NOK DKK AED SAR ZAR BRL MXN KRW PLN"
 CURRENCIES |= {code: code for code in _CODES.split()}
@@ -20,7 +36,9 @@ SCALES |= {"k": 3, "000": 3, "lac": 5, "m": 6, "mn": 6, "mm": 6, "mio": 6, "cr":
 
 CURRENCY = "|".join(re.escape(sign) for sign in sorted(CURRENCIES, key=len, reverse=True))
 SCALE_WORD = "thousand|million|billion|trillion|lakh|lac|crore"
-DIGITS = r"\d{1,3}(?:[,.'’\u202f]\d{2,3}){1,6}(?:[.,]\d{1,8})?(?!\d)|\d{1,18}(?:[.,]\d{1,15})?|\.\d{1,8}"
+DIGITS = (
+    r"\d{1,3}(?:[,.'’\u202f]\d{2,3}){1,6}(?:[.,]\d{1,8})?(?!\d)|\d{1,18}(?:[.,]\d{1,15})?|\.\d{1,8}"
+)
 
 _CELL = re.compile(
     rf"(?P<before>[-−–(+ ]*(?P<currency>{CURRENCY})?[-−–(+ ]*)"
@@ -31,7 +49,7 @@ _CELL = re.compile(
 )
 _YEAR = re.compile(r"(?:19[89]|20\d)\d(?: ?(?:\(\w\)|\*))*")
 _NOTE = re.compile(r"(?:\([a-z]\) ?)+|\*+")
-_NIL = re.compile(rf"(?:{CURRENCY})? ?(?:[-−–—]+|n/?[am]|n\.[am]\.|nil|\*+) ?%?", re.I)
+_NIL = re.compile(rf"(?:{CURRENCY})? ?(?:[-−–—]+|none|n/?[am]|n\.[am]\.|nil|\*+) ?%?", re.I)
 _POINT_NUMBER = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?|\d*\.?\d+")
 _SURELY_COMMA = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3})*,\d\d?|(?:\.\d{3}){2,})(?![.,]?\d)")
 _SURELY_POINT = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:,\d{3})*\.\d\d?|(?:,\d{3}){2,})(?![.,]?\d)")
@@ -97,7 +115,7 @@ class Measure:
 
 
 _STATED_SCALE = re.compile(
-    rf"(?:\bin ?|\(|(?:{CURRENCY}|dollars|euros?) ?|^)(?P<word>{SCALE_WORD})s?\b"
+    rf"(?:\bin ?|\(|(?:{CURRENCY}|dollars|euros?) ?['’]?|^)(?P<word>{SCALE_WORD})s?\b"
     rf"|(?<![\d,.])(?:(?:{CURRENCY}) ?['’‘]?|['’‘]|\(|^)(?P<zeros>000)(?![\d,.])"
     rf"|(?:(?<![a-z])(?:{CURRENCY}) ?['’]?(?:in )?)(?P<short>m|mn|mm|mio|bn|b|k|cr)\b(?!\.?\d)"
     r"|\b(?P<prefix>[mkt])(?:eur|usd|sek|nok|dkk|chf)\b",
@@ -106,8 +124,10 @@ _STATED_SCALE = re.compile(
 _NAMED_CURRENCY = re.compile(
     rf"(?<![A-Za-z])({CURRENCY})(?![a-z]{{3}})|(?i:\b({'|'.join(_CURRENCY_NAMES)})s?\b)"
 )
-_SHARES = re.compile(r"(?<!per )(?<!per-)\b(?:shares|share (?:data|amounts|and)|units|rsus)\b", re.I)
-_NO_MEASURE = Measure()
+_SHARES = re.compile(
+    r"(?<!per )(?<!per-)\b(?:shares|share (?:data|amounts|and)|units|rsus)\b", re.I
+)
+NO_MEASURE = Measure()
 
 
 def measure_in(text: str) -> Measure:
@@ -130,5 +150,5 @@ def measure_in(text: str) -> Measure:
     named = _NAMED_CURRENCY.search(text)
     currency = named and (CURRENCIES.get(named[1]) or _CURRENCY_NAMES[named[2].lower()])
     if scale is None and share_scale is None and not currency:
-        return _NO_MEASURE
+        return NO_MEASURE
     return Measure(scale, share_scale, currency or None)

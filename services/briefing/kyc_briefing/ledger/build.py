@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 from kyc_briefing.ledger.amounts import Measure, measure_in, uses_decimal_comma
 from kyc_briefing.ledger.columns import Part, parts_of
@@ -24,8 +25,14 @@ SECTION_CHARACTERS = 6000
 FIGURE_CHARACTERS = 70  # about what a figure adds when it is listed for a model
 CAPTION_BLOCKS = 4
 _TELLS_OF_PERIOD = re.compile(r"ended|ending|as of|as at|fiscal|quarter", re.I)
-_GENERAL_RULE = re.compile(r"^\(.*\)$|\b(?:all|tabular|tables)\b.{0,60}\bin (?:thousands|millions)", re.I)
-_FURNITURE = re.compile(r"table of contents|\W*|\(.*\)|[\d\W]+|.*form 10-[KQ].*|exhibit [\d.]+", re.I)
+_GENERAL_RULE = re.compile(
+    r"\([^()]*\bin (?:thousands|millions)[^()]*\)$|^\(.*\)$"
+    r"|\b(?:all|tabular|tables)\b.{0,60}\bin (?:thousands|millions)",
+    re.I,
+)
+_FURNITURE = re.compile(
+    r"table of contents|\W*|\(.*\)|[\d\W]+|.*form 10-[KQ].*|exhibit [\d.]+", re.I
+)
 
 
 def read_report(content: bytes, name: str) -> Report:
@@ -33,13 +40,15 @@ def read_report(content: bytes, name: str) -> Report:
     reading = read(content, name)
     if not reading.blocks:
         raise Unreadable("report_illegible" if reading.unread_pages else "report_empty")
-    parts = {i: parts_of(b) for i, b in enumerate(reading.blocks) if isinstance(b, Table)}
-    for index in [i for i, found in parts.items() if not found]:
-        table = reading.blocks[index]  # one that only lays out text
-        assert isinstance(table, Table)
-        text = " ".join(cell.text for row in table.rows for cell in row)
-        reading.blocks[index] = Paragraph(text, table.place, table.page)
-        del parts[index]
+    blocks, parts = list[Block](), dict[int, list[Part]]()
+    for block in reading.blocks:
+        if isinstance(block, Table) and (found := parts_of(block)):
+            parts[len(blocks)] = found
+        elif isinstance(block, Table):  # it only lays out text
+            text = " ".join(cell.text for row in block.rows for cell in row)
+            block = Paragraph(text, block.place, block.page)
+        blocks += _shortened(block)
+    reading.blocks = blocks
     passages = [_passage(block) for block in reading.blocks]
     text = "\n".join(p.text or "\n".join("  ".join(row) for row in p.rows) for p in passages)
     calendar = Calendar(_named_periods(passages, parts), text)
@@ -48,7 +57,14 @@ def read_report(content: bytes, name: str) -> Report:
     sections = _sections(passages, titles, figures)
     pages = len(reading.page_sizes) + len(reading.unread_pages)
     return Report(
-        entity_of(text), figures, sections, passages, pages, reading.scanned_pages, reading.unread_pages
+        entity_of(text),
+        figures,
+        sections,
+        passages,
+        calendar.annual,
+        pages,
+        reading.scanned_pages,
+        reading.unread_pages,
     )
 
 
@@ -73,6 +89,8 @@ def _titles(blocks: list[Block], parts: dict[int, list[Part]]) -> list[str]:
     titles, recent, fresh = [], list[str](), False
     for index, block in enumerate(blocks):
         texts = [block.text] if isinstance(block, Paragraph) else parts[index][0].notes[:4]
+        if index and block.page != blocks[index - 1].page and index - 1 in parts:
+            recent = []
         headings = [
             name
             for text in texts
@@ -95,7 +113,7 @@ def _figures(
 ) -> Iterator[Figure]:
     usual = Measure()
     above: list[str] = []  # the paragraphs since the last table
-    previous = Measure()
+    previous, whens = Measure(), list[When]()
     for index, block in enumerate(reading.blocks):
         if isinstance(block, Paragraph):
             found = list(read_prose(block.text, calendar, decimal_comma))
@@ -104,14 +122,18 @@ def _figures(
                 stated = measure_in(block.text)
                 usual = stated if stated.scale else usual
         else:
-            measure, whens = _caption(above)
-            if not any(len(text) > 100 for text in above):
+            measure, whens = _caption(above) if above else (Measure(), whens)
+            if not above or (
+                block.page != reading.blocks[index - len(above) - 1].page
+                and sum(map(len, above)) < 60
+            ):
                 measure = measure.over(previous)  # the same table, carried on
-            around = Surroundings(measure, usual, whens, calendar, decimal_comma)
+            nearby = previous if sum(map(len, above)) < 300 else Measure()
+            around = Surroundings(measure, nearby.over(usual), whens, calendar, decimal_comma)
             found = list(read_table(block, parts[index], around))
             for note in parts[index][0].notes:
                 measure = measure_in(note).over(measure)
-            above, previous = [], measure
+            above, previous = [], measure.over(nearby)
         for figure in found:
             figure.block, figure.title = index, titles[index]
             figure.location = figure.location or block.place
@@ -127,7 +149,9 @@ def _caption(above: list[str]) -> tuple[Measure, list[When]]:
         stated = next((m for m in map(measure_in, parts[::-1]) if m.scale or m.share_scale), None)
         measure = measure.over(stated or (measure_in(text) if len(text) < 60 else Measure()))
         leading = next((s for s in parts[::-1] if re.search(r"follow|table|below", s)), parts[-1])
-        introduces = len(text) < 100 or not leading.endswith(".") or re.search(r"follow|table", leading)
+        introduces = (
+            len(text) < 100 or not leading.endswith(".") or re.search(r"follow|table", leading)
+        )
         if introduces and not any(when.year for when in whens) and not _FURNITURE.fullmatch(text):
             whens += [when for mention in mentions(leading) for when in mention.whens]
         if len(text) > 150 and not text.endswith(")"):
@@ -148,23 +172,38 @@ def _put_on_page(figure: Figure, block: Block, reading: Reading) -> None:
 
 
 def _sections(passages: list[Passage], titles: list[str], figures: list[Figure]) -> list[Section]:
-    """Whole blocks, ending at a heading where one falls near the size limit."""
+    """End each at a heading where one falls near the size limit. Only a table is ever cut."""
     counts = Counter(figure.block for figure in figures)
-    starts, size = [0], 0
+    most = SECTION_CHARACTERS // FIGURE_CHARACTERS
+    starts, size, seen = [(0, 0)], 0, 0  # each start is a block and a figure
     for index, passage in enumerate(passages):
         length = len(passage.text) + FIGURE_CHARACTERS * counts[index]
         at_heading = titles[index] != titles[index - 1] and size > SECTION_CHARACTERS * 0.7
         if size > SECTION_CHARACTERS / 10 and (size + length > SECTION_CHARACTERS or at_heading):
-            starts.append(index)
+            starts.append((index, seen))
             size = 0
-        size += length
-    for figure in figures:
-        figure.section = bisect_right(starts, figure.block) - 1
-    return [
-        Section(titles[first], _between(passages[first], passages[stop - 1]), first, stop - 1)
-        for first, stop in zip(starts, [*starts[1:], len(passages)], strict=True)
-    ]
+        if passage.rows:
+            starts += [(index, seen + cut) for cut in range(most, counts[index] - most // 4, most)]
+        size, seen = size + length, seen + counts[index]
+    sections = []
+    for (block, figure), (stop, stop_figure) in pairwise([*starts, (len(passages), seen)]):
+        location = _between(passages[block], passages[max(block, stop - 1)])
+        sections.append(Section(titles[block], location, (block, stop), (figure, stop_figure)))
+    return sections
+
+
+def _shortened(block: Block) -> Iterator[Block]:
+    """A text with no line breaks is one paragraph, which could outgrow any section."""
+    if isinstance(block, Table) or block.words or len(block.text) < SECTION_CHARACTERS:
+        yield block
+        return
+    for _, group in groupby(sentences(block.text), lambda each: 2 * each[0] // SECTION_CHARACTERS):
+        yield Paragraph(" ".join(text for _, text in group), block.place, block.page)
 
 
 def _between(first: Passage, last: Passage) -> str:
-    return first.location if first.location == last.location else f"{first.location} to {last.location}"
+    return (
+        first.location
+        if first.location == last.location
+        else f"{first.location} to {last.location}"
+    )

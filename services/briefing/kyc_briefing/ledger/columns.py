@@ -1,14 +1,23 @@
 """A table's shape: which rows are headings, which cells form a column, and what heads each."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from statistics import median
 
 from kyc_briefing.ledger.amounts import is_filler, is_value, is_year, measure_in
 from kyc_briefing.ledger.dates import NEVER, when_in
 from kyc_briefing.reading.blocks import Cell, Table
 
+MAX_SPREAD = 20
 _RANGE = re.compile(r"[$€£]?[\d.,]+ ?%? ?(?:[-–—]|to) ?[$€£]?[\d.,]+ ?%?(?: years)?")
-_CHANGE = re.compile(r"percent(?:age)? change", re.I)
+_CHANGE = re.compile(r"(?:percent(?:age)?|%) change", re.I)
+_TITLE = re.compile(
+    r"statements? of|balance sheets?$|(?:income|flows?) statements?$|subsidiaries$|^exhibit \d"
+    r"|^the .* company$|\b(?:inc|ltd|limited|plc|corp|corporation)\.?$",
+    re.I,
+)
 
 
 @dataclass(slots=True)
@@ -16,10 +25,6 @@ class Column:
     left: float
     right: float
     headings: list[str] = field(default_factory=list)  # from the top
-
-    @property
-    def middle(self) -> float:
-        return (self.left + self.right) / 2
 
 
 @dataclass(slots=True)
@@ -41,7 +46,7 @@ class Part:
     lines: list[Line] = field(default_factory=list)
 
     def column_of(self, cell: Cell) -> int:
-        return next(i for i, column in enumerate(self.columns) if cell.left < column.right)
+        return bisect_right(self.columns, cell.left, key=lambda column: column.right)
 
 
 def parts_of(table: Table) -> list[Part]:
@@ -53,7 +58,9 @@ def parts_of(table: Table) -> list[Part]:
     edge = sorted(starts)[len(starts) // 10]
 
     def over_columns(cell: Cell) -> bool:
-        return cell.right > edge and cell.left > label_left + (edge - label_left) / 2
+        # Numbers are set to the right, so a centred heading may end before they begin.
+        room = edge - label_left
+        return cell.right > edge - room / 8 and cell.left > label_left + room / 2
 
     groups: list[tuple[list[list[Cell]], Part]] = [([], Part())]
     for index, (row, found) in enumerate(zip(table.rows, values, strict=True)):
@@ -73,16 +80,22 @@ def parts_of(table: Table) -> list[Part]:
             part.notes += [line.label for line in part.lines]
             part.notes += [cell.text for cell in row if not over_columns(cell)]
             part.lines.clear()
-            headings.append(heads)
+            if len(heads) == 1 and _TITLE.search(heads[0].text):
+                part.notes.append(heads[0].text)
+            else:
+                headings.append(heads)
         else:
             words = row[: found[0]] if found else row
             label = " ".join(cell.text for cell in words if not _is_blank(cell.text))
             nothing_but_dashes = not found and len(row) > 1 and _is_blank(row[-1].text)
-            part.lines.append(Line(index, label, row[0].left, [-1] if nothing_but_dashes else found))
+            part.lines.append(
+                Line(index, label, row[0].left, [-1] if nothing_but_dashes else found)
+            )
     for headings, part in groups:
         part.columns = _columns(table, part)
         for heads in headings if part.columns else ():
             _assign(heads, part, table.spans)
+        _widen_percent_change(part.columns)
     return [part for _, part in groups if part.columns]
 
 
@@ -92,7 +105,7 @@ def _is_blank(text: str) -> bool:
 
 def _values(row: list[Cell]) -> list[int]:
     """The cells that hold figures. A row whose only numbers are years is a heading."""
-    found = [i for i, cell in enumerate(row) if is_value(cell.text) and cell.text.strip("$€£") != "000"]
+    found = [i for i, c in enumerate(row) if is_value(c.text) and c.text.strip("$€£()") != "000"]
     if found[:1] == [0] and (is_year(row[0].text) or (len(found) == 1 and len(row) > 1)):
         found = found[1:]  # a year or an item's number, as the row's label
     return [] if all(is_year(row[i].text) or "year" in row[i].text for i in found) else found
@@ -131,55 +144,88 @@ def _columns(table: Table, part: Part) -> list[Column]:
 def _assign(heads: list[Cell], part: Part, spans: bool) -> None:
     """Add one row of headings to the columns that each stands over."""
     columns = part.columns
-    under = [
-        [i for i, column in enumerate(columns) if cell.left < column.right and column.left < cell.right]
-        for cell in heads
-    ]
-    if not spans:
-        under = _spread(heads, under, columns)
+    if spans:
+        under = [
+            [
+                i
+                for i, each in enumerate(columns)
+                if cell.left < each.right and each.left < cell.right
+            ]
+            for cell in heads
+        ]
+    else:
+        under = _spread(heads, _borders(columns))
     for cell, indexes in zip(heads, under, strict=True):
         for index in indexes:
             columns[index].headings.append(cell.text)
-        if len(heads) == 1:
+        if (len(heads) == 1 and not is_year(cell.text)) or (
+            len(indexes) > 2 and measure_in(cell.text).scale and cell.text.endswith(")")
+        ):
             part.notes.append(cell.text)
 
 
-def _spread(heads: list[Cell], under: list[list[int]], columns: list[Column]) -> list[list[int]]:
+def _borders(columns: list[Column]) -> list[float]:
+    """Numbers are set to the right, so most of the gap before a column belongs to it."""
+    gaps = [later.left - earlier.right for earlier, later in pairwise(columns)]
+    usual = median(gaps) if gaps else columns[0].right - columns[0].left
+    inner = [each.right + min(gap, usual) / 4 for each, gap in zip(columns, gaps, strict=False)]
+    return [columns[0].left - usual * 3 / 4, *inner, columns[-1].right + usual / 4]
+
+
+def _spread(heads: list[Cell], borders: list[float]) -> list[list[int]]:
     """On paper a heading is centred over its columns, and is seldom as wide as they are."""
-    count = len(columns)
-    if len(heads) == count and all(found in ([], [i]) for i, found in enumerate(under)):
-        return [[i] for i in range(count)]
-    middles = [(cell.left + cell.right) / 2 for cell in heads]
-    taken = {index for found in under for index in found}
-    wide = [_may_span(cell.text) or len(found) != 1 for cell, found in zip(heads, under, strict=True)]
-    for n, cell in enumerate(heads):
-        if not under[n]:  # a short number, set to the right of a wide column
-            nearest = min(range(count), key=lambda i: abs(columns[i].middle - middles[n]))
-            reach = cell.right - cell.left + columns[nearest].right - columns[nearest].left
-            if nearest not in taken and abs(columns[nearest].middle - middles[n]) < reach:
-                under[n] = [nearest]
-                taken.add(nearest)
+    count = len(borders) - 1
+    pitch = (borders[-1] - borders[0]) / count
+    under: list[list[int]] = []
+    for cell in heads:
+        shares = [min(cell.right, b) - max(cell.left, a) for a, b in pairwise(borders)]
+        enough = min(cell.right - cell.left, pitch) * 0.4
+        under.append([i for i, share in enumerate(shares) if share > enough])
+    if len(heads) == count and all(i in found or not found for i, found in enumerate(under)):
+        return [[i] for i in range(count)] if under[0] or not under[-1] else under
+    wide = [_may_span(cell.text) for cell in heads]
+    in_grid = heads[0].right - heads[0].left == 1
     size, left_over = divmod(count, len(heads))
     if all(wide) and not left_over:
         even = [list(range(n * size, (n + 1) * size)) for n in range(len(heads))]
-        if all(set(found) <= set(group) for found, group in zip(under, even, strict=True)):
-            return even if len(heads) > 1 or _may_span(heads[0].text) else under
+        inside = all(
+            found and {*found} <= {*group} for found, group in zip(under, even, strict=True)
+        )
+        centred = all(
+            abs(borders[group[0]] + borders[group[-1] + 1] - cell.left - cell.right) < pitch / 2
+            for cell, group in zip(heads, even, strict=True)
+        )
+        if inside and (in_grid or centred):
+            return even
     start = 0
-    for n, found in enumerate(under):
-        if found and wide[n]:
+    for n, (cell, found) in enumerate(zip(heads, under, strict=True)):
+        if found and (wide[n] or len(found) > 1):
             stop = next((later[0] for later in under[n + 1 :] if later), count)
+            stop = max(stop, found[-1] + 1)
             # The widest run of free columns that has this heading at its centre.
             runs = [
-                (abs(columns[a].left + columns[b].right - 2 * middles[n]), a, b)
-                for a in range(min(start, found[0]), found[0] + 1)
-                for b in range(found[-1], max(stop, found[-1] + 1))
+                (abs(borders[a] + borders[b + 1] - cell.left - cell.right), a, b)
+                for a in range(max(min(start, found[0]), found[0] - MAX_SPREAD), found[0] + 1)
+                for b in range(found[-1], min(stop, found[-1] + MAX_SPREAD))
             ]
-            slack = min(runs)[0] + (columns[found[0]].right - columns[found[0]].left)
+            slack = min(runs)[0] + pitch / 2
             _, first, last = max((r for r in runs if r[0] <= slack), key=lambda r: r[2] - r[1])
+            if in_grid and found[0] == start and under[0][:1] == [0]:
+                first, last = start, stop - 1  # typed in the first of its columns
             under[n] = list(range(first, last + 1))
         start = under[n][-1] + 1 if under[n] else start
     return under
 
 
+def _widen_percent_change(columns: list[Column]) -> None:
+    """It heads every column around it as far as the next that has a year of its own."""
+    for dated, group in groupby(columns, lambda column: any(map(is_year, column.headings))):
+        run = list(group)
+        heading = next((h for c in run for h in c.headings[:-1] if _CHANGE.fullmatch(h)), None)
+        for column in run if heading and not dated else ():
+            if heading and heading not in column.headings:
+                column.headings.insert(0, heading)
+
+
 def _may_span(text: str) -> bool:
-    return when_in(text) != NEVER or measure_in(text).scale is not None or bool(_CHANGE.fullmatch(text))
+    return when_in(text) != NEVER or measure_in(text).scale is not None

@@ -12,7 +12,16 @@ _MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS,
 _MONTH = "|".join((*MONTHS, "Sept", *(name[:3] for name in MONTHS)))
 _COUNTS = {"three": 3, "six": 6, "nine": 9, "twelve": 12, "thirteen": 13, "twenty-six": 26}
 _COUNTS |= {"thirty-nine": 39, "fifty-two": 52, "fifty-three": 53, "one": 1, "fourteen": 14}
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
+_ORDINALS = {
+    "first": 1,
+    "second": 2,
+    "third": 3,
+    "fourth": 4,
+    "1st": 1,
+    "2nd": 2,
+    "3rd": 3,
+    "4th": 4,
+}
 _YEAR = r"(?:19[89]|20\d)\d(?![\d%]|[.,]\d)"
 
 _PART = re.compile(
@@ -26,8 +35,8 @@ _PART = re.compile(
       (?:[ '’-]?(?:FY\ ?)?(?P<short_y>20\d\d|[0-3]\d)\b|\b))
   | (?P<quarter>(?P<ordinal>{"|".join(_ORDINALS)})[ -]+(?:fiscal\ )?(?P<piece>quarter|half)s?\b)
   | (?P<length>(?P<count>{"|".join(_COUNTS)}|\d\d?)[ -]+(?:fiscal\ )?(?P<of>month|week)s?\b)
-  | (?P<whole>(?:years?|quarters?|half[ -]year)\ end(?:ed|ing)\b|(?:full[ -]|fiscal\ )years?\b(?!\ ?\d)
-      |year\ to(?=\ \d))
+  | (?P<whole>(?:years?|quarters?|half[ -]year)\ end(?:ed|ing)\b
+      |(?:full[ -]|fiscal\ )years?\b(?!\ ?\d)|year\ to(?=\ \d))
   | (?P<fiscal>(?:fiscal(?:\ years?)?\ ?|FY\ ?['’]?|F(?=[12]\d\b))
       (?:20\d\d[-/–](?=\d\d\b))?(?P<fiscal_y>{_YEAR}|\d\d\b))
   | (?P<split>20\d\d[-/–](?P<split_y>\d\d)\b)
@@ -58,8 +67,8 @@ class When:
             return self
         if self.year and outer.year and self.year != outer.year and self.month:
             outer = When(months=outer.months)
-        if self.month or self.quarter:
-            outer = replace(outer, quarter=None, day=None if self.month else outer.day)
+        if self.month:
+            outer = replace(outer, quarter=None, day=None)
         if self.year and self.month:
             outer = replace(outer, fiscal=None)
         pairs = ((getattr(self, name), getattr(outer, name)) for name in _FIELDS)
@@ -87,7 +96,12 @@ def mentions(text: str) -> list[Mention]:
             continue
         last = found[-1] if found else None
         between = text[last.end : match.start()] if last else ""
-        if last and len(between) < 24 and _WITHIN.fullmatch(between) and _fits(last.whens[-1], when):
+        if (
+            last
+            and len(between) < 24
+            and _WITHIN.fullmatch(between)
+            and _fits(last.whens[-1], when)
+        ):
             # In "the three and six months ended May 1" the date completes each item before it.
             last.whens = [when.over(each) if _fits(each, when) else each for each in last.whens]
             last.end = match.end()
@@ -129,7 +143,7 @@ def _months_between(first: When, last: When) -> int | None:
 def _fits(earlier: When, later: When) -> bool:
     """Whether two neighbouring parts can describe one period."""
     both_lengths = earlier.months and later.months and later.months != 12
-    return not (earlier.year and later.year or earlier.month and later.month or both_lengths)
+    return not ((earlier.year and later.year) or (earlier.month and later.month) or both_lengths)
 
 
 def _year(digits: str | None) -> int | None:

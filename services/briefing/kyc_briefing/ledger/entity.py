@@ -4,16 +4,19 @@ import re
 from collections import Counter
 
 _FORMS = (
-    r"Inc|Incorporated|Corp|Corporation|Company|Co|Ltd|Limited|plc|LLC|LLP|L\.P|GmbH|AG|S\.A|N\.V|B\.V"
-    r"|SE|AB|Pty|Pvt|Private"
+    r"Inc|Incorporated|Corp|Corporation|Company|Co|Ltd|Limited|plc|LLC|LLP|L\.P|GmbH|AG"
+    r"|S\.A|N\.V|B\.V|SE|AB|Pty|Pvt|Private"
 )
 _WORD = r"[A-Z0-9][\w’'&.-]*"
 _NAMED = re.compile(
     rf"(?<![\w’'&.-])((?:{_WORD} (?:& )?){{0,5}}{_WORD})"
-    rf"(?:(,? (?=[A-Z]|plc)(?i:{_FORMS})\b\.?)| (?i:and subsidiaries)| \((?:NYSE|NASDAQ|Nasdaq|LSE))"
+    rf"(?:(,? (?=[A-Z]|plc)(?i:{_FORMS})\b\.?)"
+    r"| (?i:and subsidiaries)| \((?:NYSE|NASDAQ|Nasdaq|LSE))"
 )
 _FILLER = re.compile(rf"\b(?:the|{_FORMS})\b|\W", re.I)
-_NOT_A_NAME = re.compile(r"(?i)(?:the|our|a|this|parent|holding|total|stock market)|.*(?:nasdaq|exchange).*")
+_NOT_A_NAME = re.compile(
+    r"(?i)(?:the|our|a|this|parent|holding|total|stock market)|.*(?:nasdaq|exchange).*"
+)
 
 
 def entity_of(text: str) -> str | None:
@@ -21,7 +24,11 @@ def entity_of(text: str) -> str | None:
         line = text[:end].rstrip().rpartition("\n")[2]
         if 2 < len(line) < 80:
             return line
-    names = [m[1] + (m[2] or "") for m in _NAMED.finditer(text, 0, 60_000) if not _NOT_A_NAME.fullmatch(m[1])]
+    names = [
+        m[1] + (m[2] or "")
+        for m in _NAMED.finditer(text, 0, 60_000)
+        if not _NOT_A_NAME.fullmatch(m[1])
+    ]
     names = [name for name in names if entity_key(name)]
     if not names:
         return None

@@ -29,7 +29,6 @@ class Figure:
     box: tuple[float, ...] | None = None  # left, top, right, bottom, as shares of the page
     in_table: bool = False
     title: str = ""  # of its table, or the heading over its paragraph
-    section: int = 0
 
     @property
     def value(self) -> Decimal:
@@ -64,8 +63,8 @@ class Section:
 
     title: str
     location: str
-    first_block: int
-    last_block: int
+    blocks: tuple[int, int]  # from, and up to but not including
+    figures: tuple[int, int]
 
 
 @dataclass(slots=True)
@@ -83,6 +82,7 @@ class Report:
     figures: list[Figure]  # a figure's number, in an ID, is its index here plus one
     sections: list[Section]
     passages: list[Passage]
+    annual: bool  # whether a period of unstated length is likely to be a year
     pages: int
     scanned_pages: list[int]
     unread_pages: list[int]

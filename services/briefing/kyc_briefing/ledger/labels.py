@@ -16,7 +16,9 @@ _NOISE = re.compile(
 _LEAD_IN = re.compile(
     r"(?:\b(?:for|in|during|as of|as at|at|of|on|the|fiscal|ended|years?)\b[ ,]*)+$", re.I
 )
-_ONLY_TIME = re.compile(r"(?i)(?:\b(?:as|of|at|for|the|fiscal|years?|periods?|ended|quarters?)\b| )*")
+_ONLY_TIME = re.compile(
+    r"(?i)(?:\b(?:as|of|at|for|the|fiscal|years?|periods?|ended|quarters?)\b| )*"
+)
 
 
 @lru_cache(maxsize=4096)

@@ -93,7 +93,11 @@ class Calendar:
         months = period.months or (12 if self.annual or len(period.end or "") == 4 else None)
         if period.month is None or months is None:
             return UNKNOWN
-        name = f"start of the {period.name}" if period.months else f"start of the year to {period.name}"
+        name = (
+            f"start of the {period.name}"
+            if period.months
+            else f"start of the year to {period.name}"
+        )
         if len(period.end or "") == 4:
             if self._last_month is None and months < 12:
                 return UNKNOWN
@@ -105,7 +109,9 @@ class Calendar:
             return UNKNOWN
         if when.month and when.fiscal and self._last_month is not None:
             end = self._year_end(when.year)
-            month = end - (end - _nearest_month(date(2000, when.month, min(when.day or 28, 28)))) % 12
+            month = (
+                end - (end - _nearest_month(date(2000, when.month, min(when.day or 28, 28)))) % 12
+            )
             year = (month + (when.month == 1 and month % 12 == 11)) // 12
             when = When(year, when.month, when.day, when.months)
         assert when.year
@@ -121,7 +127,11 @@ class Calendar:
         return self._by_name(when.year, when)
 
     def _by_name(self, year: int, when: When) -> Period:
-        name, months, quarter = f"fiscal {year}" if when.fiscal else str(year), when.months, when.quarter
+        name, months, quarter = (
+            f"fiscal {year}" if when.fiscal else str(year),
+            when.months,
+            when.quarter,
+        )
         if quarter and months in (3, 6):
             name = f"Q{quarter} {name}" if months == 3 else f"H{quarter // 2} {name}"
         elif months in (6, 9):
@@ -130,7 +140,9 @@ class Calendar:
             return Period(str(year), f"{months} months in {name}", None, months)
         elif months != 12 and not self.annual and not when.fiscal:
             # In an interim report a bare year may head a quarter as well as the year.
-            interim = self.latest is not None and self._last_month != _nearest_month(self.latest) % 12
+            interim = (
+                self.latest is not None and self._last_month != _nearest_month(self.latest) % 12
+            )
             return Period(str(year), name, None if interim else self._year_end(year), months)
         month = self._year_end(year) - 3 * (4 - (quarter or 4))
         if self._last_month is None:

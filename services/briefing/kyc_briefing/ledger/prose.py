@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from kyc_briefing.ledger.amounts import CURRENCIES, CURRENCY, DIGITS, SCALE_WORD, SCALES, number_of
 from kyc_briefing.ledger.dates import Mention, mentions
@@ -13,11 +14,12 @@ from kyc_briefing.ledger.periods import UNKNOWN, Calendar, Period
 MAX_SENTENCE = 2000
 _COUNTED = "employees|people|staff|stores|branches|customers|countries|shares|units|shareholders"
 _AMOUNT = re.compile(
-    rf"(?<![\w.,/])(?P<open>\(|(?<![%)])[-−](?=\S))?(?:(?P<currency>{CURRENCY}) ?(?P<inner>[(−-])?)?"
+    rf"(?<![\w.,/])(?P<open>\(|(?<![%)])[-−](?=\S))?"
+    rf"(?:(?P<currency>{CURRENCY}) ?(?P<inner>[(−-])?)?"
     rf"(?P<digits>{DIGITS})(?![\d/]|[.,-]\d)(?P<close>\))?"
     rf"(?:[ -]?(?P<scale>(?i:{SCALE_WORD})|(?(currency)(?i:bn|mn|mm|cr|[mkb])|bn))s?\b)?"
-    rf"(?: ?(?P<unit>%|percent(?:age points?)?\b|per cent\b|basis points\b|(?:{CURRENCY})(?![\w ]?\d)"
-    rf"|euros\b|dollars\b)|(?= (?:[a-z-]+ ){{0,2}}?(?P<counted>{_COUNTED})\b))?"
+    rf"(?: ?(?P<unit>%|percent(?:age points?)?\b|per cent\b|basis points\b"
+    rf"|(?:{CURRENCY})(?![\w ]?\d)|euros\b|dollars\b)|(?= (?:[a-z-]+ ){{0,2}}?(?P<counted>{_COUNTED})\b))?"
 )
 _UNITS = {"percent": "%", "per cent": "%", "euros": "EUR", "dollars": "USD", **CURRENCIES}
 _SENTENCE_END = re.compile(
@@ -27,10 +29,13 @@ _SENTENCE_END = re.compile(
 _LISTED = re.compile(r"(?: [a-z]+){0,3}(?:,|,? and) (?:approximately )?")
 _COMPARED = re.compile(r"\b(?:compared|versus|vs|from|against|than|over)\b|[;(]", re.I)
 _INTRODUCES = re.compile(
-    r"(?:^|\(|\b(?:in|for|during|of|at|on|ended|its|our|the|both)\b) ?(?:(?:the|fiscal|years?) )*$", re.I
+    r"(?:^|\(|\b(?:in|for|during|of|at|on|ended|its|our|the|both)\b) ?(?:(?:the|fiscal|years?) )*$",
+    re.I,
 )
 _LOOKS_ELSEWHERE = re.compile(
-    r"\b(?:due|through|until|by|since|after|before|expir\w+|matur\w+|beginning|start)\b[\w ]{0,14}$", re.I
+    r"\b(?:due|through|until|by|since|after|before|expir\w+|matur\w+|beginning|start)"
+    r"\b[\w ]{0,14}$",
+    re.I,
 )
 _MOVED = r"increased?|decreased?|rose|fell|grew|declined?|improved|growth|up|down|higher|lower"
 _VERB = re.compile(
@@ -39,13 +44,17 @@ _VERB = re.compile(
 _A_CHANGE = re.compile(rf"\b(?:{_MOVED})(?: by| of)?(?: approximately| about)? $", re.I)
 _FELL = re.compile(r"\b(?:decreased?|fell|declined?|down|lower)\b", re.I)
 _OWNER = re.compile(
-    r"^(?:.*\b(?:had|has|have|reported|recorded|recognized|posted|generated|with|including|that)\b|and|or|but)?"
+    r"^(?:.*\b(?:had|has|have|reported|recorded|recognized|posted|generated|with|including"
+    r"|that)\b|(?:and|or|but)\b)?"
     r" ?(?:(?:the (?:company|group)['’]s|the|our|its|an?) )?",
     re.I,
 )
 _OBJECT = re.compile(r" (?:of|in) ((?:[A-Za-z][\w’'&-]* ?){1,6})")
-_STOP = re.compile(r" (?:and|in|for|during|as|at|to|was|were|which|that|from|compared|on|under)\b.*")
-_PER_SHARE = re.compile(r",? (?:per|a) (?:\w+ ){0,2}share")
+_FOLLOWING = re.compile(r"(?: [A-Za-z][\w’'&-]*){1,5}")
+_STOP = re.compile(
+    r" (?:and|in|for|during|as|at|to|was|were|which|that|from|compared|on|under)\b.*"
+)
+_PER_SHARE = re.compile(r",? (?:per|a) (?:\w+ ){0,2}share", re.I)
 
 
 @dataclass(slots=True)
@@ -89,7 +98,9 @@ def _amounts(sentence: str, decimal_comma: bool) -> Iterator[_Found]:
             continue
         if (number := number_of(digits, decimal_comma)) is None:
             continue
-        unit = CURRENCIES.get(match["currency"]) or _UNITS.get(match["unit"], match["unit"]) or counted
+        unit = (
+            CURRENCIES.get(match["currency"]) or _UNITS.get(match["unit"], match["unit"]) or counted
+        )
         scale = SCALES[match["scale"].lower()] if match["scale"] else 0
         before = sentence[max(match.start() - 60, 0) : match.start()]
         per_share = _PER_SHARE.match(sentence, match.end()) or (
@@ -101,17 +112,21 @@ def _amounts(sentence: str, decimal_comma: bool) -> Iterator[_Found]:
         bracketed = match["open"] == "(" and match["close"] and (match["scale"] or match["unit"])
         negative = match["inner"] or bracketed or match["open"] in ("-", "−")
         start = match.start() + (match["open"] == "(" and not bracketed)
-        yield _Found(start, match.end(), Figure(str(-number if negative else number), scale, unit, UNKNOWN, ""))
+        yield _Found(
+            start,
+            match.end(),
+            Figure(str(-number if negative else number), scale, unit, UNKNOWN, ""),
+        )
 
 
 def _runs(sentence: str, found: list[_Found]) -> list[list[_Found]]:
     """Amounts in a list, as in "$5 million and $4 million, respectively", stay together."""
     runs = [[found[0]]]
-    for before, each in zip(found, found[1:], strict=False):
+    for before, each in pairwise(found):
         between = sentence[before.end : each.start]
-        if between in (" to ", " and ", "-", "–") and not before.figure.scale:
-            if before.figure.unit == each.figure.unit and abs(before.figure.value) < 1000:
-                before.figure.scale = each.figure.scale  # "$1.5 to $2 million"
+        ranged = between in (" to ", " and ", "-", "–") and before.figure.unit == each.figure.unit
+        if ranged and abs(before.figure.value) < 1000:
+            before.figure.scale = each.figure.scale  # "$1.5 to $2 million"
         same_kind = before.figure.unit == each.figure.unit or not before.figure.unit
         if same_kind and _LISTED.fullmatch(between) and "respectively" in sentence[each.end :]:
             runs[-1].append(each)
@@ -126,18 +141,27 @@ def _label(sentence: str, runs: list[list[_Found]]) -> None:
         first, last = run[0], run[-1]
         lead = without_periods(sentence[start : first.start])
         verb = _VERB.search(lead)
-        named = (lead[: verb.start()] if verb else re.sub(r"\b(?:of|at|to)$", "", lead)).strip(" ,(")
+        named = (lead[: verb.start()] if verb else re.sub(r"\b(?:of|at|to)$", "", lead)).strip(
+            " ,("
+        )
         named = re.sub(r"\b(?:approximately|about|respectively)\b", "", named).strip(" ,")
         named = _OWNER.sub("", re.split(r"[;)] |^\W+", named)[-1], 1).strip(" ,")
         after = _OBJECT.match(sentence, last.end)
         thing = without_periods(_STOP.sub("", after[1])) if after else ""
-        goes_on = start and (not named or len(named) < 22 and _COMPARED.search(f"{lead} "))
+        if re.fullmatch(r"(?i)(?:.* )?(?:an?|the|by|approximately)", named) or not re.search(
+            "[a-z]", named
+        ):
+            following = _FOLLOWING.match(sentence, last.end)
+            named, thing = "", thing or (_STOP.sub("", following[0]).strip() if following else "")
+        goes_on = start and (not named or (len(named) < 22 and _COMPARED.search(f"{lead} ")))
         if first.figure.unit and first.figure.unit in _COUNTED:
             name = first.figure.unit + (" outstanding" * ("outstanding" in sentence))
         elif goes_on or (start and named.lower() in ("to", "or")):
             name = subject
         else:
-            name = subject = thing if thing and not (verb and named) and not lead.endswith("of") else named
+            name = subject = (
+                thing if thing and not (verb and named) and not lead.endswith("of") else named
+            )
         name = " ".join(cleaned(name or thing or sentence).split()[-14:])
         raw_lead = sentence[max(start, first.start - 40) : first.start]
         change = _A_CHANGE.search(raw_lead) or re.match(rf" (?:{_MOVED})\b", sentence[last.end :])
@@ -145,7 +169,9 @@ def _label(sentence: str, runs: list[list[_Found]]) -> None:
             each.figure.row = name[:1].upper() + name[1:]
             if change:
                 each.figure.column = "decrease" if _FELL.search(change[0]) else "increase"
-            elif re.search(r"(?i)\b(?:expects?|expected|guidance|outlook|forecast|will)\b", sentence):
+            elif re.search(
+                r"(?i)\b(?:expects?|expected|guidance|outlook|forecast|will)\b", sentence
+            ):
                 each.figure.column = "forecast"
         start = last.end
 
@@ -162,7 +188,11 @@ def _date(sentence: str, runs: list[list[_Found]], calendar: Calendar) -> None:
         if start and not before and _COMPARED.search(sentence, start, first.start):
             standing = None
         if before and not (start and _COMPARED.search(sentence, before[-1].end, first.start)):
-            standing = before[0] if _COMPARED.search(sentence, before[0].end, before[-1].start) else before[-1]
+            standing = (
+                before[0]
+                if _COMPARED.search(sentence, before[0].end, before[-1].start)
+                else before[-1]
+            )
         after = next((m for m in dated if last.end <= m.start < stop), None)
         if after and _COMPARED.search(sentence, last.end, after.start):
             after = None
@@ -185,7 +215,9 @@ def _is_period(sentence: str, mention: Mention, runs: list[list[_Found]]) -> boo
     if any(each.start <= mention.start < each.end for run in runs for each in run):
         return False
     before = sentence[max(mention.start - 40, 0) : mention.start]
-    names_a_thing = re.match(r" (?:[A-Z]\w+ ){0,3}(?:Notes?|Plan|Act|Program)", sentence[mention.end :])
+    names_a_thing = re.match(
+        r" (?:[A-Z]\w+ ){0,3}(?:Notes?|Plan|Act|Program)", sentence[mention.end :]
+    )
     if names_a_thing or _LOOKS_ELSEWHERE.search(before):
         return False
     when = mention.whens[0]

@@ -49,19 +49,23 @@ def tidy(text: str) -> str:
 
 
 _OPENERS = {"$", "€", "£", "¥", "₹", "US$", "(", "$(", "($", "$ ("}
+_NUMBER_ENDS = set("0123456789—–-")
 _CLOSERS = {"%", ")", ")%", "%)", ") %"}
 
 
 def joined(cells: list[Cell]) -> list[Cell]:
     """A row in which a sign that was set in a cell of its own has rejoined its number."""
+    if all(cell.text in ("$", "€", "£", "%", "") for cell in cells):
+        return [cell for cell in cells if cell.text]  # a row of headings that are only units
     row: list[Cell] = []
     opener = ""
-    for cell in cells:
-        if cell.text in _OPENERS:
+    cells = [cell for cell in cells if cell.text]
+    for cell, following in zip(cells, [*cells[1:], cells[-1]], strict=True):
+        if cell.text in _OPENERS and any(c.isdigit() or c in "—–-(" for c in following.text[:2]):
             opener += cell.text
-        elif cell.text in _CLOSERS and row and row[-1].text.rstrip(")")[-1:].isdigit():
+        elif cell.text in _CLOSERS and row and row[-1].text.rstrip(")")[-1:] in _NUMBER_ENDS:
             row[-1].text += cell.text
-        elif cell.text:
+        else:
             cell.text, opener = opener + cell.text, ""
             row.append(cell)
     return row

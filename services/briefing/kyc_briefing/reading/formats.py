@@ -41,6 +41,8 @@ def read(content: bytes, name: str) -> Reading:
 
 def _decoded(content: bytes) -> str:
     try:
-        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        )
     except UnicodeDecodeError:
         return content.decode("cp1252", "replace")

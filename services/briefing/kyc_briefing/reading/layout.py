@@ -1,11 +1,13 @@
 """Finds the paragraphs and tables among words that have nothing but a position."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+from statistics import median
 
-from kyc_briefing.ledger.amounts import is_value, is_year
+from kyc_briefing.ledger.amounts import is_filler, is_value, is_year
 from kyc_briefing.reading.blocks import Block, Cell, Paragraph, Table, joined
 from kyc_documents.text import Box, Text, rows_of
 
@@ -17,6 +19,7 @@ PARAGRAPH_GAP = 0.55
 
 _NOTE_MARK = re.compile(r"[\d,*†]{1,7}|(\(\w\),?)+")
 _LEADERS = re.compile(r"[._=-]{3,}|[.…|]+|_+")
+_UNFINISHED = {"and", "of", "to", "for", "in", "the", "at", "was", "were", "by", "ended", "from"}
 _BULLETS = "•●▪◦·"
 
 
@@ -29,15 +32,37 @@ class _Line:
 
 
 def blocks_of(words: list[Text], place: str, page: int | None) -> list[Block]:
-    lines = _by_column([_line(runs) for row in rows_of(words) if (runs := _runs(row))])
+    rows = rows_of(_without_note_marks(words))
+    lines = _by_column([_line(runs) for row in rows if (runs := _runs(row))])
     blocks: list[Block] = []
-    for in_table, pairs in groupby(zip(_table_lines(lines), lines, strict=True), lambda p: p[0]):
+    for table, pairs in groupby(zip(_tables(lines), lines, strict=True), lambda pair: pair[0]):
         run = [line for _, line in pairs]
-        if in_table:
+        if table:
             blocks.append(Table(_rows(run), place, page))
         else:
             blocks += _paragraphs(run, place, page)
     return blocks
+
+
+def _without_note_marks(words: list[Text]) -> list[Text]:
+    """A small number close behind a larger word refers to a note, and is not a figure."""
+    heights = [word.box[3] - word.box[1] for word in words]
+    small = 0.85 * median(heights) if words else 0
+    marks = [i for i, h in enumerate(heights) if h < small and _NOTE_MARK.fullmatch(words[i].text)]
+    if not marks:
+        return words
+    by_height = sorted((word.box for word in words), key=lambda box: box.top)
+
+    def is_raised(mark: Box) -> bool:
+        first = bisect_left(by_height, mark.top - mark.height, key=lambda box: box.top)
+        last = bisect_left(by_height, mark.bottom, key=lambda box: box.top)
+        return any(
+            -1 < mark.left - box.right < mark.height * 1.5 and mark.height < 0.8 * box.height
+            for box in by_height[first:last]
+        )
+
+    raised = {i for i in marks if is_raised(words[i].box)}
+    return [word for i, word in enumerate(words) if i not in raised]
 
 
 def _runs(row: list[Text]) -> list[list[Text]]:
@@ -46,8 +71,6 @@ def _runs(row: list[Text]) -> list[list[Text]]:
     for word in row:
         text, (left, top, right, bottom) = word.text, word.box
         gap = left - edge
-        if gap < height / 3 and bottom - top < 0.8 * height and _NOTE_MARK.fullmatch(text):
-            continue
         if text[0] in "._=-…|" and _LEADERS.fullmatch(text):
             continue
         limit = NUMBER_GAP if after_digit and text[0] in "0123456789($" else CELL_GAP
@@ -76,10 +99,11 @@ def _line(runs: list[list[Text]]) -> _Line:
     box = Box(start.left, start.top, cells[-1].right, start.bottom)
     cells = joined(cells)
     values_from = None
-    for before, cell in zip(cells, cells[1:], strict=False):
+    for before, cell in pairwise(cells):
         apart = cell.left - before.right > COLUMN_GAP * box.height
         if apart and is_value(cell.text) and not is_year(cell.text):
-            values_from = before.left if is_value(before.text) else cell.left
+            unlabelled = is_value(before.text) and len(before.text) > 2 and not is_year(before.text)
+            values_from = before.left if unlabelled else cell.left
             break
     return _Line(runs, cells, box, values_from)
 
@@ -89,7 +113,7 @@ def _by_column(lines: list[_Line]) -> list[_Line]:
     starts = Counter(
         round(run[0].box.left / 3) * 3
         for line in lines
-        for before, run in zip(line.runs, line.runs[1:], strict=False)
+        for before, run in pairwise(line.runs)
         if len(before) > 3 and len(run) > 3
     )
     gutter = min((left - 3 for left, count in starts.items() if count >= 5), default=None)
@@ -104,7 +128,9 @@ def _by_column(lines: list[_Line]) -> list[_Line]:
         band = list(group)
         lefts = [[run for run in line.runs if run[0].box.left < gutter] for line in band]
         rights = [[run for run in line.runs if run[0].box.left >= gutter] for line in band]
-        if across or sum(bool(runs) and len(runs[0]) > 3 for runs in rights) < max(len(band) / 4, 3):
+        if across or sum(bool(runs) and len(runs[0]) > 3 for runs in rights) < max(
+            len(band) / 4, 3
+        ):
             ordered += band
         else:
             ordered += [_line(runs) for runs in lefts if runs]
@@ -112,21 +138,28 @@ def _by_column(lines: list[_Line]) -> list[_Line]:
     return ordered
 
 
-def _table_lines(lines: list[_Line]) -> list[bool]:
-    """A table is its rows of numbers, and what stands above each as far up as the last prose."""
-    marks: list[bool] = []
+def _tables(lines: list[_Line]) -> list[int]:
+    """Number each line by its table, or 0. A table is its rows of numbers, and what stands above
+    them as far up as the last prose or the rows of a table with other headings."""
+    numbers: list[int] = []
     below: _Line | None = None
-    edge = 0.0
+    count, edge, headed = 0, 0.0, False
     for line in reversed(lines):
         if line.values_from is not None:
-            edge = min(edge, line.values_from) if below else line.values_from
-            below = line
+            if below is None or headed:
+                count, edge, headed = count + 1, line.values_from, False
+            edge, below = min(edge, line.values_from), line
         elif below and (_is_prose(line, edge) or not -2 < _gap(line, below) < 4):
             below = None
         elif below:
+            names = [cell.text for cell in line.cells if cell.right > edge]
+            headed |= (
+                sum(not is_filler(name) and (is_year(name) or not is_value(name)) for name in names)
+                > 1
+            )
             below = line
-        marks.append(below is not None)
-    return marks[::-1]
+        numbers.append(count if below else 0)
+    return numbers[::-1]
 
 
 def _gap(upper: _Line, lower: _Line) -> float:
@@ -138,7 +171,8 @@ def _is_prose(line: _Line, values_from: float) -> bool:
     left, right = longest[0].box.left, longest[-1].box.right
     if len(longest) > 3 and left < values_from - 10 * line.box.height and right > values_from:
         return True
-    return len(line.runs) == 1 and right < values_from and longest[-1].text.endswith(".")
+    ends_sentence = longest[-1].text.endswith(".") or any("follow" in w.text for w in longest)
+    return len(line.runs) == 1 and right < values_from and ends_sentence
 
 
 def _rows(lines: list[_Line]) -> list[list[Cell]]:
@@ -149,7 +183,7 @@ def _rows(lines: list[_Line]) -> list[list[Cell]]:
         cells = line.cells
         above = rows[-1][0] if rows else None
         if above and cells and len(rows[-1]) == 1 and above.left < edge - 6 * line.box.height:
-            unfinished = above.text.endswith((",", " and", " of", " to", " for", " in", " the"))
+            unfinished = above.text.endswith(",") or above.text.split()[-1] in _UNFINISHED
             if is_value(cells[0].text) and cells[0].left >= edge:
                 cells = [rows.pop()[0], *cells]
             elif not above.text.endswith(":") and (unfinished or _continues(above, cells[0])):
@@ -166,7 +200,7 @@ def _rows(lines: list[_Line]) -> list[list[Cell]]:
 
 def _continues(above: Cell, cell: Cell) -> bool:
     open_bracket = above.text.count("(") > above.text.count(")")
-    return open_bracket or cell.text.split()[0].islower() and cell.text[0].isalpha()
+    return open_bracket or (cell.text.split()[0].islower() and cell.text[0].isalpha())
 
 
 def _paragraphs(lines: list[_Line], place: str, page: int | None) -> list[Paragraph]:
@@ -187,7 +221,10 @@ def _paragraphs(lines: list[_Line], place: str, page: int | None) -> list[Paragr
 
 
 def _starts_paragraph(previous: _Line, line: _Line, first_word: str, width: float) -> bool:
+    last_word = previous.runs[-1][-1].text
     if first_word[0].islower() and _gap(previous, line) < 2:
         return False
-    ended_early = previous.box.width < 0.7 * width or len(previous.runs[-1]) < 5
+    if last_word in _UNFINISHED or last_word.endswith(","):
+        return not -1 < _gap(previous, line) < 2
+    ended_early = previous.box.width < 0.7 * width or sum(map(len, previous.runs)) < 7
     return ended_early or first_word[0] in _BULLETS or _gap(previous, line) > PARAGRAPH_GAP

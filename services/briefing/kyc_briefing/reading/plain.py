@@ -38,7 +38,8 @@ def read_csv(text: str) -> Reading:
 
     try:
         # A comma may also stand inside numbers, so in a tie it loses.
-        return Reading(_table(list(enumerate(max(map(rows, "\t;|,"), key=whole_rows), 1))))
+        table = max([rows(separator) for separator in "\t;|,"], key=whole_rows)
+        return Reading(_table(list(enumerate(table, 1))))
     except csv.Error:
         raise Unreadable("file_damaged") from None
 

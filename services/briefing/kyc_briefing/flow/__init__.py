@@ -1,0 +1,1 @@
+"""The map-reduce graph that turns documents into a draft and waits for its approval."""

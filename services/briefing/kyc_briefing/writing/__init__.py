@@ -1,0 +1,1 @@
+"""Writes a brief from ledgers, and proves each of its figures against them."""
