@@ -10,19 +10,13 @@ def _counter(name: str, meaning: str, label: str, values: str) -> Counter:
     return counter
 
 
-RUNS = _counter("runs", "Runs that ended.", "outcome", "drafted failed")
+RUNS = _counter("runs", "Runs that ended, and approvals.", "outcome", "drafted failed approved")
 DOCUMENTS = _counter("documents", "Documents in drafts.", "coverage", "complete partial failed")
-RETRIES = _counter("model_retries", "Model calls tried again.", "cause", "rate_limit outage")
-UNVERIFIED = _counter(
-    "unverified", "Statements that failed verification.", "author", "model analyst"
-)
-APPROVALS = _counter(
-    "approvals", "Approvals, by change from the draft.", "edits", "none light heavy"
-)
-TOKENS = Counter("kyc_brief_tokens", "Tokens that models counted.", ["model", "direction"])
-for _model in ("map", "reduce"):
-    for _direction in ("input", "output"):
-        TOKENS.labels(_model, _direction)
+TOKENS = _counter("tokens", "Tokens in and out, as the models counted them.", "step", "map reduce")
+RETRIES = Counter("kyc_brief_retries", "Model calls that were tried again.")
+RATE_LIMITS = Counter("kyc_brief_rate_limits", "Model calls that were answered with 429.")
+FLAGGED = Counter("kyc_brief_figures_flagged", "Statements that failed verification.")
+HEAVY_EDITS = Counter("kyc_brief_heavy_edits", "Approvals that changed over a fifth of the draft.")
 DRAFT_SECONDS = Histogram(
     "kyc_brief_draft_seconds",
     "From the request to the draft.",

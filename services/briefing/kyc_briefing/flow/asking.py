@@ -92,7 +92,8 @@ class Asker:
             try:
                 return await call()
             except ModelAway as error:
-                meters.RETRIES.labels("rate_limit" if error.rate_limited else "outage").inc()
+                meters.RETRIES.inc()
+                meters.RATE_LIMITS.inc(error.rate_limited)
                 pause_s = self._models.settings.brief_retry_pause_s * 2**attempt
                 await asyncio.sleep(
                     min(error.wait_s + random.uniform(0.5, 1.5) * pause_s, MAX_PAUSE_S)
@@ -100,8 +101,7 @@ class Asker:
         return await call()
 
     async def _spend(self, purpose: Purpose, input_tokens: int, output_tokens: int) -> None:
-        meters.TOKENS.labels(purpose, "input").inc(input_tokens)
-        meters.TOKENS.labels(purpose, "output").inc(output_tokens)
+        meters.TOKENS.labels(purpose).inc(input_tokens + output_tokens)
         await self._desk.spend(purpose, input_tokens, output_tokens)
 
 

@@ -49,6 +49,14 @@ class Desk(Protocol):
         """Book `cost_s` of a model's allowance, and return how long to wait for it."""
 
 
+def draft_name(run: int) -> str:
+    return f"draft_{run}"
+
+
+def focus_name(run: int) -> str:
+    return f"focus_{run}"
+
+
 def new_decoders() -> Decoders:
     return Decoders(cpu_s=READING_CPU_S, wall_s=2 * READING_CPU_S, memory_bytes=4 * 2**30)
 

@@ -18,6 +18,7 @@ from langgraph.types import Command, Send, interrupt
 
 from kyc_briefing import meters
 from kyc_briefing.flow import notes as prompts
+from kyc_briefing.flow.desk import draft_name, focus_name
 from kyc_briefing.flow.notes import Note
 from kyc_briefing.flow.run import DONE, Run
 from kyc_briefing.problems import in_words
@@ -42,7 +43,7 @@ class State(TypedDict, total=False):
     reports: list[str]
     sent: int  # how many sections the waves so far have covered
     wave: list[str]
-    summaries: Annotated[dict[str, str], merged]  # this wave's, by report and section
+    summaries: Annotated[dict[str, str], merged]  # by report and section
     failed: dict[str, str]  # the reason for each section that has no summary
     level: int
     notes: list[str]  # the saved notes of this level
@@ -65,18 +66,11 @@ class Group(TypedDict):
     span: list[int]
 
 
-def draft_name(run: int) -> str:
-    return f"draft_{run}"
-
-
-def focus_name(run: int) -> str:
-    return f"focus_{run}"
-
-
 async def load(state: State, runtime: Runtime[Run]) -> State:
     runtime.stream_writer({"stage": "reading"})
     await runtime.context.load()
-    return {"sent": 0, "wave": [], "failed": {}, "level": 0, "earlier": [], "keep": None}
+    afresh: State = {"sent": 0, "wave": [], "failed": {}, "level": 0, "earlier": [], "keep": None}
+    return afresh | {"fork_from": ""}
 
 
 async def next_wave(state: State, runtime: Runtime[Run]) -> State:
@@ -203,7 +197,7 @@ async def verify(state: State, runtime: Runtime[Run]) -> State:
     runtime.stream_writer({"stage": "verifying"})
     await run.load()
     points, faults = await run.saved_notes([f"points_{state['run']}"])
-    faults += (await run.saved_notes([*state["earlier"], *state["notes"]]))[1]
+    faults = faults + (await run.saved_notes([*state["earlier"], *state["notes"]]))[1]
     failures: dict[str, list[str]] = {}
     for key, code in state["failed"].items():
         failures.setdefault(run.sections[key][0].id, []).append(code)
@@ -222,10 +216,8 @@ def _notices(state: State, withheld: int) -> list[str]:
     notices = []
     if state["reduced"] != DONE:
         notices.append(f"There is no summary, because {in_words(state['reduced'])}.")
-    cut = any(
-        state["collapsed"][name] != DONE
-        for name in {*state["earlier"], *state["notes"]} & state["collapsed"].keys()
-    )
+    levels = [*state["earlier"], *state["notes"]]
+    cut = any(state["collapsed"].get(name, DONE) != DONE for name in levels)
     if cut or state["keep"]:
         notices.append("The summary rests on only some of the notes made on the documents.")
     if withheld:
@@ -266,7 +258,8 @@ async def advance(
     config: RunnableConfig = {"configurable": {"thread_id": thread_id}}
     state = (await graph.aget_state(config)).values
     given: State | None = None
-    if state.get("run") != number and refocus and state.get("reports") == run.report_ids:
+    summarised = state.get("fork_from") and state["reports"] == run.report_ids
+    if state.get("run") != number and refocus and summarised:
         at = {"thread_id": thread_id, "checkpoint_ns": "", "checkpoint_id": state["fork_from"]}
         await graph.aupdate_state({"configurable": at}, {"run": number}, as_node="budget")
     elif state.get("run") != number:

@@ -7,8 +7,8 @@ from typing import Any
 from langgraph.checkpoint.memory import InMemorySaver
 
 from kyc_briefing.flow.asking import Models
-from kyc_briefing.flow.desk import LocalDesk, new_decoders
-from kyc_briefing.flow.graph import advance, build_graph, draft_name, focus_name
+from kyc_briefing.flow.desk import LocalDesk, draft_name, focus_name, new_decoders
+from kyc_briefing.flow.graph import advance, build_graph
 from kyc_briefing.flow.run import Run
 from kyc_briefing.writing.compose import Draft
 from kyc_briefing.writing.sources import Sources

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,6 @@ from kyc_briefing.flow import notes as prompts
 from kyc_briefing.flow.asking import Asker, Models
 from kyc_briefing.flow.desk import Desk, Loaded
 from kyc_briefing.flow.notes import Note, Notes, SectionSummary, Summary
-from kyc_briefing.ledger.build import LEDGER_VERSION
 from kyc_briefing.writing.compose import Analysis
 from kyc_briefing.writing.sources import Document, Sources, escaped
 from kyc_shared.ids import digest
@@ -50,13 +49,18 @@ def fault_code(error: ModelAway | ModelFailed) -> str:
     return "model_away" if isinstance(error, ModelAway) else "model_failed"
 
 
+@dataclass(eq=False)
 class Run:
     """The graph's context. A run that resumes after a crash loads its documents again."""
 
-    def __init__(self, models: Models, desk: Desk, report_ids: list[str]) -> None:
-        self.models, self.desk, self.report_ids = models, desk, report_ids
-        self.asker = Asker(models, desk)
-        context = models.settings.brief_context_tokens
+    models: Models
+    desk: Desk
+    report_ids: list[str]
+
+    def __post_init__(self) -> None:
+        self.asker = Asker(self.models, self.desk)
+        self._read: dict[tuple[str, ...], tuple[list[Note], list[str]]] = {}
+        context = self.models.settings.brief_context_tokens
         self.answer_tokens = min(MAX_ANSWER_TOKENS, context // 4)
         self.room_tokens = context - self.answer_tokens - 600  # instructions and the focus
         self.sources = Sources([])
@@ -86,12 +90,13 @@ class Run:
 
         return dict(each()) if self.models.map else {}
 
-    def _cache_key(self, index: int) -> str:
-        return f"{prompts.PROMPT_VERSION}.{LEDGER_VERSION}/{self.models.map}/{index}"
+    def _cache_key(self, key: str) -> str:
+        document, _, index = self.sections[key]
+        assert document.report
+        return f"{prompts.PROMPT_VERSION}.{document.report.version}/{self.models.map}/{index}"
 
     def _saved_as(self, key: str) -> str:
-        _, report_id, index = self.sections[key]
-        return f"summary_{digest([report_id, self._cache_key(index)])}"
+        return f"summary_{digest([key, self._cache_key(key)])}"
 
     async def summarise(self, key: str) -> str:
         """DONE, or a reason code. The model is asked only if no one has saved its answer."""
@@ -100,7 +105,7 @@ class Run:
         name = self._saved_as(key)
         if (await self.desk.get([name]))[0] is not None:
             return DONE
-        if (points := await self.desk.cached(report_id, self._cache_key(index))) is not None:
+        if (points := await self.desk.cached(report_id, self._cache_key(key))) is not None:
             await self.desk.put(name, points)
             return DONE
         text = prompts.section_text(document.report, index)
@@ -112,7 +117,7 @@ class Run:
             return fault_code(error)
         points = answer.points[: prompts.MAX_SECTION_POINTS]
         await self.desk.put(name, points)
-        await self.desk.cache(report_id, self._cache_key(index), points)
+        await self.desk.cache(report_id, self._cache_key(key), points)
         return DONE
 
     async def section_notes(self) -> tuple[list[Note], list[str]]:
@@ -136,13 +141,15 @@ class Run:
         return kept, faults
 
     async def save_notes(self, name: str, notes: list[Note], faults: list[str]) -> None:
-        meters.UNVERIFIED.labels("model").inc(len(faults))
+        meters.FLAGGED.inc(len(faults))
         await self.desk.put(name, {"notes": [asdict(note) for note in notes], "faults": faults})
 
     async def saved_notes(self, names: list[str]) -> tuple[list[Note], list[str]]:
-        records = [each for each in await self.desk.get(names) if each]
-        notes = [Note(**note) for record in records for note in record["notes"]]
-        return notes, [fault for record in records for fault in record["faults"]]
+        if tuple(names) not in self._read:
+            records = [each for each in await self.desk.get(names) if each]
+            notes = [Note(**note) for record in records for note in record["notes"]]
+            self._read[tuple(names)] = notes, [f for record in records for f in record["faults"]]
+        return self._read[tuple(names)]
 
     async def condense(
         self, name: str, instructions: str, given: list[Note], focus: str = ""

@@ -20,7 +20,6 @@ from kyc_briefing.reading.formats import read
 from kyc_documents.errors import Unreadable
 from kyc_documents.text import Box
 
-LEDGER_VERSION = 1  # raise it whenever the same file would give other figures or sections
 SECTION_CHARACTERS = 6000
 FIGURE_CHARACTERS = 70  # about what a figure adds when it is listed for a model
 CAPTION_BLOCKS = 4
@@ -55,7 +54,8 @@ def read_report(content: bytes, name: str) -> Report:
     titles = _titles(reading.blocks, parts)
     figures = list(_figures(reading, parts, titles, calendar, uses_decimal_comma(text)))
     sections = _sections(passages, titles, figures)
-    pages = len(reading.page_sizes) + len(reading.unread_pages)
+    count = len(reading.page_sizes) + len(reading.unread_pages)
+    pages = [reading.page_sizes.get(number, (0, 0)) for number in range(1, count + 1)]
     return Report(
         entity_of(text),
         figures,

@@ -7,6 +7,7 @@ from typing import Any
 from kyc_briefing.ledger.amounts import SCALE_NAMES
 from kyc_briefing.ledger.periods import Period
 
+LEDGER_VERSION = 1  # raise it whenever the same file would give other figures or sections
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 
 
@@ -83,9 +84,10 @@ class Report:
     sections: list[Section]
     passages: list[Passage]
     annual: bool  # whether a period of unstated length is likely to be a year
-    pages: int
+    page_sizes: list[tuple[float, float]]  # of a PDF
     scanned_pages: list[int]
     unread_pages: list[int]
+    version: int = LEDGER_VERSION  # a stored ledger is never rebuilt: briefs refer into it
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Report":

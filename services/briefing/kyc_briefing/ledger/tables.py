@@ -56,7 +56,8 @@ _STOCK_ACCOUNT = re.compile(
     r"par value|\d (?:\w+ ){0,2}shares|\$ ?[\d.]+ per (?:\w+ )?share|at cost", re.I
 )
 _NETTED = _words(r"net of|less|including|includes|(?:amortized )?cost of")
-_ADDS_NOTHING = re.compile(r"assets|liabilities(?: and [\w’' ]*equity)?|equity", re.I)
+_ADDS_NOTHING = re.compile(r"assets|liabilities(?: and [\w’' ]*equity)?|equity|commitments and cont.*", re.I)
+_A_COUNT = _words(r"weighted|average|outstanding|number|no\.|used|dilut\w+|basic|denominator|^shares")
 _STANDS_ALONE = re.compile(r"net cash|total (?:assets|liabilities)|cash (?:generated|used)", re.I)
 _BARE_QUARTERS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 
@@ -268,6 +269,8 @@ class _Part:
             return amount.unit, 0
         has_decimals = "." in str(amount.number)
         kinds = [column.kind, row.kind, None if row.measure.scale else group.kind]
+        if signs & CURRENCIES.keys() and row.kind == "shares" and not _A_COUNT.search(row.text):
+            kinds[1] = None  # "Repurchase of shares", in a column of money
         if amount.unit:
             kinds = [kind for kind in kinds if kind == "per_share"]
         elif row_signs & CURRENCIES.keys() and signs & CURRENCIES.keys():

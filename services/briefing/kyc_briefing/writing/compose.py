@@ -10,11 +10,13 @@ from kyc_briefing.writing.coverage import Coverage
 from kyc_briefing.writing.metrics import METRICS, Slot, company_figures
 from kyc_briefing.writing.sources import Cited, Document, Sources, escaped
 
+MAX_NAMES = 3
 MAX_PERIODS = 4  # columns in one table
 
 
 @dataclass
 class Draft:
+    title: str
     markdown: str
     coverage: list[dict[str, Any]]
     conflicts: list[dict[str, Any]]
@@ -62,10 +64,7 @@ def compose(
         fixed.append(line)
         return line
 
-    names = [escaped(name) for each in sources.companies if (name := sources.company_of(each))]
-    blocks = [
-        keep("# Due-diligence brief" + (f": {', '.join(names)}" if 0 < len(names) < 4 else ""))
-    ]
+    blocks = [keep(f"# {escaped(_title(analysis))}")]
     if focus:
         blocks.append(keep(f"Focus: {escaped(focus)}"))
     overview = keep(_overview(coverage, analysis.conflicts))
@@ -100,6 +99,7 @@ def compose(
         if others := [conflict for conflict in analysis.conflicts if not conflict.usual]:
             blocks += ["### Other line items", _conflict_table(others)]
     return Draft(
+        _title(analysis),
         "\n\n".join(filter(None, blocks)) + "\n",
         [asdict(each) for each in coverage],
         [conflict.as_json() for conflict in analysis.conflicts],
@@ -107,6 +107,13 @@ def compose(
         required,
         focus,
     )
+
+
+def _title(analysis: Analysis) -> str:
+    sources = analysis.sources
+    names = [name for each in sources.companies if (name := sources.company_of(each))]
+    more = " and others" * (len(names) > MAX_NAMES)
+    return "Due-diligence brief" + (f": {', '.join(names[:MAX_NAMES])}{more}" if names else "")
 
 
 def _overview(coverage: list[Coverage], conflicts: list[Conflict]) -> str:

@@ -55,7 +55,7 @@ def _covered(document: Document, failures: list[str]) -> Coverage:
         document.name,
         "partial" if gaps else "complete",
         "; ".join([*gaps, *notes]) or None,
-        pages=report.pages or None,
+        pages=len(report.page_sizes) or None,
         figures=len(report.figures),
     )
 

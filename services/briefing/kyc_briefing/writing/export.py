@@ -23,7 +23,7 @@ def as_markdown(draft: Draft, standing: str = "") -> str:
     ]
     blocks = [escaped(standing), draft.markdown.strip()]
     return (
-        "\n\n".join(filter(None, [*blocks, sources and SOURCES_HEADING, "\n".join(sources)])) + "\n"
+        "\n\n".join(filter(None, [*blocks, SOURCES_HEADING * bool(sources), "\n".join(sources)])) + "\n"
     )
 
 
@@ -56,7 +56,7 @@ def as_html(draft: Draft, standing: str = "") -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
         "style-src 'unsafe-inline'\">"
-        f"<title>Due-diligence brief</title><style>{STYLE.read_text()}</style></head><body>"
+        f"<title>{escape(draft.title)}</title><style>{STYLE.read_text()}</style></head><body>"
         f'<p class="standing">{escape(standing)}</p>'
         f"{body_html(draft.markdown, lambda figure_id: f'#{figure_id}')}"
         f'<h2>Sources</h2><ul class="sources">{sources}</ul></body></html>\n'

@@ -158,9 +158,9 @@ def company_figures(document: Document) -> dict[Slot, list[Cited]]:
     for cited in document.figures():
         figure = cited.figure
         metric = metric_named(figure.row, figure.group)
-        if metric and _fits(metric, figure) and not is_about_a_part(figure):
-            if slot := slot_of(metric, cited):
-                found.setdefault(slot, []).append(cited)
+        slot = slot_of(metric, cited) if metric and _fits(metric, figure) else None
+        if slot and not is_about_a_part(figure):
+            found.setdefault(slot, []).append(cited)
 
     def rank(cited: Cited) -> tuple[bool, bool, bool, bool, Decimal]:
         figure = cited.figure

@@ -143,10 +143,10 @@ class Verifier:
     ) -> Iterator[tuple[Kind, str, None]]:
         """The words around figures may name only those figures' documents, periods and labels."""
         documents = {each.document for _, each in cited}
-        for pattern, named in self._names:
+        for pattern, meant in self._names:
             for match in pattern.finditer(text):
                 rest.blank(offset + match.start(), offset + match.end())
-                if cited and not documents & named:
+                if cited and not documents & meant:
                     yield "document", f"The figures here are not from {match[0]}.", None
         for match in _NAME_WITH_DIGITS.finditer(text):
             rest.blank(offset + match.start(), offset + match.end())
