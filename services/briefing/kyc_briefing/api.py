@@ -71,7 +71,9 @@ def worker_of(request: Request) -> Worker:
     return worker
 
 
-async def _opened(request: Request, caller: Analyst, brief_id: str, version: VersionNumber = None) -> Opened:
+async def _opened(
+    request: Request, caller: Analyst, brief_id: str, version: VersionNumber = None
+) -> Opened:
     return await open_brief(platform_of(request), caller, brief_id, version)
 
 
@@ -98,11 +100,15 @@ async def upload_reports(request: Request, caller: Analyst) -> Uploads:
     """Upload reports, each as a part named `files`, for briefs to use."""
     files = await reports.files_in(request)
     ids = await reports.upload(platform_of(request), caller, files)
-    return Uploads(items=[Uploaded(id=i, name=name) for i, (name, _) in zip(ids, files, strict=True)])
+    return Uploads(
+        items=[Uploaded(id=i, name=name) for i, (name, _) in zip(ids, files, strict=True)]
+    )
 
 
 @router.post("/briefs", status_code=202, responses={200: {"model": BriefDetail}})
-async def start_brief(request: Request, response: Response, caller: Analyst, new: NewBrief) -> BriefDetail:
+async def start_brief(
+    request: Request, response: Response, caller: Analyst, new: NewBrief
+) -> BriefDetail:
     """Start a brief. A report that you may not read is listed in its coverage as refused."""
     brief_id, is_new = await briefs.start(platform_of(request), caller, new)
     response.status_code = 202 if is_new else 200
@@ -163,7 +169,9 @@ async def export_brief(opened: Reading, kind: Format = "md") -> Response:
 @router.get("/briefs/{brief_id}/documents/{doc_id}/figures")
 async def list_figures(opened: Reading, doc_id: str, q: str = "") -> Figures:
     """A document's ledger, or those of its figures that have all the words in `q`."""
-    return Figures(items=[each.as_json() for each in views.matching(await opened.document(doc_id), q)])
+    return Figures(
+        items=[each.as_json() for each in views.matching(await opened.document(doc_id), q)]
+    )
 
 
 @router.get("/briefs/{brief_id}/figures/{figure_id}")
@@ -187,19 +195,25 @@ async def figure_page(request: Request, opened: Reading, figure_id: str) -> Resp
 @router.post("/briefs/{brief_id}/edits", status_code=201)
 async def edit_brief(request: Request, caller: Analyst, brief_id: str, edit: Edit) -> BriefDetail:
     """Save an edit as a new version. It cannot be approved while it has `findings`."""
-    await review.edit(await open_brief(platform_of(request), caller, brief_id, edit.version), edit.markdown)
+    await review.edit(
+        await open_brief(platform_of(request), caller, brief_id, edit.version), edit.markdown
+    )
     return await _newest(request, caller, brief_id)
 
 
 @router.post("/briefs/{brief_id}/approval")
-async def approve_brief(request: Request, caller: Analyst, brief_id: str, body: Approval) -> BriefDetail:
+async def approve_brief(
+    request: Request, caller: Analyst, brief_id: str, body: Approval
+) -> BriefDetail:
     opened = await open_brief(platform_of(request), caller, brief_id, body.version)
     await review.approve(opened, worker_of(request))
     return await _newest(request, caller, brief_id)
 
 
 @router.post("/briefs/{brief_id}/focus", status_code=202)
-async def refocus_brief(request: Request, caller: Analyst, brief_id: str, body: NewFocus) -> BriefDetail:
+async def refocus_brief(
+    request: Request, caller: Analyst, brief_id: str, body: NewFocus
+) -> BriefDetail:
     """Write a new draft from the summaries that exist."""
     await briefs.redraft(platform_of(request), caller, brief_id, focus=body.focus)
     return await _newest(request, caller, brief_id)
@@ -223,6 +237,8 @@ async def replace_document(
 
 
 @router.put("/briefs/{brief_id}/team")
-async def share_brief(request: Request, caller: Analyst, brief_id: str, body: NewTeam) -> BriefDetail:
+async def share_brief(
+    request: Request, caller: Analyst, brief_id: str, body: NewTeam
+) -> BriefDetail:
     await briefs.share(platform_of(request), caller, brief_id, body.team)
     return await _newest(request, caller, brief_id)

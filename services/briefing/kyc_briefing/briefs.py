@@ -76,14 +76,17 @@ SELECT = f"SELECT {', '.join(field.name for field in fields(Brief))} FROM briefs
 
 ADD_VERSION = """
 WITH brief AS (
-    UPDATE briefs SET version = version + 1, status = $2, updated_at = now() WHERE id = $1 RETURNING *
+    UPDATE briefs SET version = version + 1, status = $2, updated_at = now()
+    WHERE id = $1 RETURNING *
 )
 INSERT INTO brief_versions (brief_id, number, tenant, kind, author, ref, reports)
 SELECT id, version, tenant, $3, $4, $5, reports FROM brief RETURNING number
 """
 
 
-async def find(db: Connection | Pool, caller: Caller, brief_id: str, *, lock: bool = False) -> Brief:
+async def find(
+    db: Connection | Pool, caller: Caller, brief_id: str, *, lock: bool = False
+) -> Brief:
     """To anyone outside its team, a brief does not exist."""
     row = await db.fetchrow(
         f"{SELECT} WHERE id = $1 AND tenant = $2 AND $3 = ANY(team){' FOR UPDATE' * lock}",
@@ -97,7 +100,8 @@ async def find(db: Connection | Pool, caller: Caller, brief_id: str, *, lock: bo
 async def newest(pool: Pool, caller: Caller, case: str | None, after: str | None) -> list[Brief]:
     rows = await pool.fetch(
         f"{SELECT} WHERE tenant = $1 AND $2 = ANY(team) AND ($3::text IS NULL OR case_id = $3) "
-        "AND ($4::text IS NULL OR (created_at, id) < (SELECT created_at, id FROM briefs WHERE id = $4)) "
+        "AND ($4::text IS NULL OR "
+        "(created_at, id) < (SELECT created_at, id FROM briefs WHERE id = $4)) "
         f"ORDER BY created_at DESC, id DESC LIMIT {PAGE}",
         *(caller.tenant, caller.person, case, after),
     )
@@ -115,7 +119,9 @@ async def versions(db: Connection | Pool, brief: Brief) -> list[Version]:
 
 async def case_owner(pool: Pool, caller: Caller, case_id: str) -> str:
     owner: str | None = await pool.fetchval(
-        "SELECT snapshot ->> 'owner' FROM cases WHERE id = $1 AND tenant = $2", case_id, caller.tenant
+        "SELECT snapshot ->> 'owner' FROM cases WHERE id = $1 AND tenant = $2",
+        case_id,
+        caller.tenant,
     )
     if owner is None:
         raise NotFound("There is no such case.")
@@ -209,6 +215,8 @@ def _team(owner: str, others: list[str]) -> list[str]:
     return list(dict.fromkeys([owner, *map(person_name, others)]))
 
 
-def _request(tx: Transaction, caller: Caller, brief_id: str, event: BriefRequested, **detail: Any) -> None:
+def _request(
+    tx: Transaction, caller: Caller, brief_id: str, event: BriefRequested, **detail: Any
+) -> None:
     tx.emit(caller.tenant, brief_id, event)
     tx.audit(caller.tenant, brief_id, caller.person, "brief.requested", run=event.run, **detail)

@@ -33,16 +33,26 @@ class Engine:
             max_size=3,
             open=False,
             timeout=10,
-            kwargs={"autocommit": True, "row_factory": dict_row, "application_name": "kyc-briefing"},
+            kwargs={
+                "autocommit": True,
+                "row_factory": dict_row,
+                "application_name": "kyc-briefing",
+            },
         )
         self._store = AsyncPostgresStore(self.pool)
         self._graph = graph.build_graph(AsyncPostgresSaver(self.pool, serde=STRICT))
 
     async def draft(self, brief: Brief, refocus: bool) -> None:
-        run = Run(self._models, VaultDesk(self._platform, brief, self._store, self._decoders), brief.reports)
+        run = Run(
+            self._models,
+            VaultDesk(self._platform, brief, self._store, self._decoders),
+            brief.reports,
+        )
         stage, saved_at = "", 0.0
         with _outages():
-            async for progress in graph.advance(self._graph, brief.id, run, brief.run, refocus=refocus):
+            async for progress in graph.advance(
+                self._graph, brief.id, run, brief.run, refocus=refocus
+            ):
                 if progress["stage"] != stage or time.monotonic() - saved_at > PROGRESS_EVERY_S:
                     stage, saved_at = progress["stage"], time.monotonic()
                     await self._platform.pool.execute(

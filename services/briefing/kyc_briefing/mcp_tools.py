@@ -94,7 +94,9 @@ class Endpoint:
             detail = await opened.detail()
         return detail.model_dump(mode="json", exclude={"case", "figures", "conflicts"})
 
-    async def list_briefs(self, context: Context[Any, Any], cursor: str | None = None) -> dict[str, Any]:
+    async def list_briefs(
+        self, context: Context[Any, Any], cursor: str | None = None
+    ) -> dict[str, Any]:
         """Your own and your teams' briefs, newest first."""
         items, more = await views.list_briefs(self._platform, _caller(context), cursor=cursor)
         shown = [item.model_dump(mode="json", exclude={"case"}) for item in items]

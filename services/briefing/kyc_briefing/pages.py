@@ -4,7 +4,7 @@ import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Form, Request, Response
 from markupsafe import Markup
@@ -29,7 +29,9 @@ Analyst = Annotated[Caller, Depends(web.signed_in(*briefs.ROLES))]
 Version = Annotated[int, Form(ge=1)]
 
 
-async def _opened(request: Request, caller: Analyst, brief_id: str, version: VersionNumber = None) -> Opened:
+async def _opened(
+    request: Request, caller: Analyst, brief_id: str, version: VersionNumber = None
+) -> Opened:
     return await open_brief(platform_of(request), caller, brief_id, version)
 
 
@@ -41,18 +43,20 @@ def _people(text: str) -> list[str]:
 
 
 @router.get("")
-async def list_page(request: Request, caller: Analyst, case: str | None = None, cursor: str | None = None) -> Response:
+async def list_page(
+    request: Request, caller: Analyst, case: str | None = None, cursor: str | None = None
+) -> Response:
     items, more = await views.list_briefs(platform_of(request), caller, case, cursor)
     return pages.render(request, "briefs.html", items=items, more=more, case=case)
 
 
 @router.get("/new")
 async def new_page(request: Request, caller: Analyst, case: str = "") -> Response:
-    earlier = []
+    earlier: list[views.BriefSummary] = []
     if case:
         await briefs.case_owner(platform_of(request).pool, caller, case)
         earlier, _ = await views.list_briefs(platform_of(request), caller, case)
-    context = {"case": case, "earlier": earlier, "reference": secrets.token_hex(16)}
+    context: dict[str, Any] = {"case": case, "earlier": earlier, "reference": secrets.token_hex(16)}
     return pages.render(request, "new_brief.html", **context)
 
 
@@ -86,9 +90,15 @@ async def brief_page(request: Request, opened: Reading) -> Response:
         return pages.render(request, "progress.html", brief=opened.brief)
     brief = await opened.detail()
     body = body_html(
-        brief.markdown or "", lambda each: f"/briefs/{brief.id}/figures/{each}?version={brief.version}"
+        brief.markdown or "",
+        lambda each: f"/briefs/{brief.id}/figures/{each}?version={brief.version}",
     )
-    context = {"brief": brief, "body": Markup(body), "caller": opened.caller, "shown": opened.chosen}
+    context: dict[str, Any] = {
+        "brief": brief,
+        "body": Markup(body),
+        "caller": opened.caller,
+        "shown": opened.chosen,
+    }
     return pages.render(request, "brief.html", **context)
 
 
@@ -97,7 +107,12 @@ async def figure_page(request: Request, opened: Reading, figure_id: str) -> Resp
     cited, passage = await opened.figure(figure_id)
     row = cited.figure.at[0]
     rows = [(i, r) for i, r in enumerate(passage.rows) if i < 4 or abs(i - row) <= ROWS_AROUND]
-    context = {"cited": cited, "passage": passage, "rows": rows, "version": opened.version.number}
+    context: dict[str, Any] = {
+        "cited": cited,
+        "passage": passage,
+        "rows": rows,
+        "version": opened.version.number,
+    }
     return pages.render(request, "figure.html", brief=opened.brief, **context)
 
 
@@ -110,7 +125,11 @@ async def page_picture(request: Request, opened: Reading, figure_id: str) -> Res
 @router.get("/{brief_id}/figures")
 async def search_page(request: Request, opened: Reading, doc: str = "D1", q: str = "") -> Response:
     found = views.matching(await opened.document(doc), q)
-    context = {"found": found[:MAX_FOUND], "count": len(found), "version": opened.version.number}
+    context: dict[str, Any] = {
+        "found": found[:MAX_FOUND],
+        "count": len(found),
+        "version": opened.version.number,
+    }
     return pages.render(request, "found.html", brief=opened.brief, **context)
 
 
@@ -128,10 +147,16 @@ async def edit_page(request: Request, opened: Reading) -> Response:
 
 @router.post("/{brief_id}/edit")
 async def edit(
-    request: Request, caller: Analyst, brief_id: str, version: Version, markdown: Annotated[str, Form()]
+    request: Request,
+    caller: Analyst,
+    brief_id: str,
+    version: Version,
+    markdown: Annotated[str, Form()],
 ) -> Response:
     try:
-        await review.edit(await open_brief(platform_of(request), caller, brief_id, version), markdown)
+        await review.edit(
+            await open_brief(platform_of(request), caller, brief_id, version), markdown
+        )
     except Conflict as clash:  # give the text back, so that it is not lost
         newest = await (await open_brief(platform_of(request), caller, brief_id)).detail()
         newest.markdown, newest.findings = markdown, []
@@ -141,12 +166,16 @@ async def edit(
 
 @router.post("/{brief_id}/approve")
 async def approve(request: Request, caller: Analyst, brief_id: str, version: Version) -> Response:
-    await review.approve(await open_brief(platform_of(request), caller, brief_id, version), worker_of(request))
+    await review.approve(
+        await open_brief(platform_of(request), caller, brief_id, version), worker_of(request)
+    )
     return web.redirect(f"/briefs/{brief_id}", "Approved.")
 
 
 @router.post("/{brief_id}/focus")
-async def refocus(request: Request, caller: Analyst, brief_id: str, focus: Annotated[Focus, Form()] = "") -> Response:
+async def refocus(
+    request: Request, caller: Analyst, brief_id: str, focus: Annotated[Focus, Form()] = ""
+) -> Response:
     await briefs.redraft(platform_of(request), caller, brief_id, focus=focus)
     return web.redirect(f"/briefs/{brief_id}")
 
@@ -167,6 +196,11 @@ async def replace(request: Request, opened: Reading, doc_id: str) -> Response:
 
 
 @router.post("/{brief_id}/team")
-async def share(request: Request, caller: Analyst, brief_id: str, team: Annotated[str, Form(max_length=2000)] = "") -> Response:
+async def share(
+    request: Request,
+    caller: Analyst,
+    brief_id: str,
+    team: Annotated[str, Form(max_length=2000)] = "",
+) -> Response:
     await briefs.share(platform_of(request), caller, brief_id, _people(team))
     return web.redirect(f"/briefs/{brief_id}", "The team is saved.")

@@ -51,7 +51,9 @@ class Stored:
 async def files_in(request: Request) -> list[tuple[str, bytes]]:
     """The name and content of each part called `files`."""
     form = await request.form(max_files=MAX_DOCUMENTS, max_fields=20)
-    files = [each for each in form.getlist("files") if isinstance(each, UploadFile) and each.filename]
+    files = [
+        each for each in form.getlist("files") if isinstance(each, UploadFile) and each.filename
+    ]
     if not files:
         raise Invalid("Choose at least one file. Send each as a multipart part named `files`.")
     if large := next((each for each in files if (each.size or 0) > MAX_BYTES), None):

@@ -33,7 +33,9 @@ async def edit(opened: Opened, markdown: str) -> None:
     async with platform.transaction() as tx:
         _must_be_current(await briefs.find(tx.db, caller, box.owner, lock=True), base)
         box.store(tx)
-        number = await tx.db.fetchval(briefs.ADD_VERSION, box.owner, "draft", "edit", caller.person, ref)
+        number = await tx.db.fetchval(
+            briefs.ADD_VERSION, box.owner, "draft", "edit", caller.person, ref
+        )
         detail = {"version": number, "findings": len(draft.findings)}
         tx.audit(caller.tenant, box.owner, caller.person, "brief.edited", **detail)
     meters.FLAGGED.inc(len(draft.findings))
@@ -47,12 +49,17 @@ async def approve(opened: Opened, worker: Worker) -> None:
         raise Conflict("This version failed verification. Correct it before approving it.")
     async with platform.transaction() as tx:
         brief = await briefs.find(tx.db, caller, opened.brief.id, lock=True)
-        if brief.status == "approved" and (await briefs.versions(tx.db, brief))[-1].ref == version.ref:
+        if (
+            brief.status == "approved"
+            and (await briefs.versions(tx.db, brief))[-1].ref == version.ref
+        ):
             return
         _must_be_current(brief, version.number)
         # The row's lock keeps any new run off the thread until this commits.
         await engine.approve(brief.id, version.number)
-        await tx.db.execute(briefs.ADD_VERSION, brief.id, "approved", "approved", caller.person, version.ref)
+        await tx.db.execute(
+            briefs.ADD_VERSION, brief.id, "approved", "approved", caller.person, version.ref
+        )
         tx.audit(brief.tenant, brief.id, caller.person, "brief.approved", version=version.number)
     meters.RUNS.labels("approved").inc()
     first = next(each for each in reversed(opened.versions) if each.kind == "draft")

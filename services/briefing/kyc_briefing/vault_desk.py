@@ -29,7 +29,9 @@ RETURNING extract(epoch FROM free_at - now())::float8 - $2
 
 
 class VaultDesk:
-    def __init__(self, platform: Platform, brief: Brief, store: BaseStore, decoders: Decoders) -> None:
+    def __init__(
+        self, platform: Platform, brief: Brief, store: BaseStore, decoders: Decoders
+    ) -> None:
         self._platform, self._brief, self._store, self._decoders = platform, brief, store, decoders
         self._hashes: dict[str, str] = {}
 
@@ -81,7 +83,9 @@ class VaultDesk:
         """Sealed with the report's key, so that erasing the report erases its summaries."""
         box = await self._platform.vault.open(self._brief.tenant, report_id)
         sealed = base64.b64encode(box.seal(key, orjson.dumps(summary))).decode()
-        await self._store.aput(self._namespace(report_id), key, {"owner": report_id, "sealed": sealed})
+        await self._store.aput(
+            self._namespace(report_id), key, {"owner": report_id, "sealed": sealed}
+        )
 
     async def spend(self, purpose: str, input_tokens: int, output_tokens: int) -> None:
         row = self._brief.id, purpose, self._brief.tenant, input_tokens, output_tokens

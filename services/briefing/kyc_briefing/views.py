@@ -122,12 +122,16 @@ class Opened:
             raise NotFound("Only a PDF's pages can be shown as pictures.")
         scanned = page in cited.document.report.scanned_pages
         try:
-            return await painters.run(page_picture, await found.box.file(found.about["file"]), page, scanned)
+            return await painters.run(
+                page_picture, await found.box.file(found.about["file"]), page, scanned
+            )
         except Unreadable:
             raise NotFound("This page cannot be drawn.") from None
 
 
-async def open_brief(platform: Platform, caller: Caller, brief_id: str, version: int | None = None) -> Opened:
+async def open_brief(
+    platform: Platform, caller: Caller, brief_id: str, version: int | None = None
+) -> Opened:
     """The newest version, unless another is named."""
     brief = await briefs.find(platform.pool, caller, brief_id)
     versions = await briefs.versions(platform.pool, brief)
@@ -165,4 +169,6 @@ def matching(document: Document, words: str) -> list[Cited]:
 async def _audit(platform: Platform, caller: Caller, owners: list[str], what: str) -> None:
     async with platform.transaction() as tx:
         for owner in owners:
-            tx.audit(caller.tenant, owner, caller.person, "vault.read", key=caller.key_id, what=what)
+            tx.audit(
+                caller.tenant, owner, caller.person, "vault.read", key=caller.key_id, what=what
+            )

@@ -76,7 +76,9 @@ class Worker:
             if not await tx.db.fetchrow(f"{WORKING} FOR UPDATE", brief.id, brief.run):
                 return
             box.store(tx)
-            await tx.db.execute("UPDATE briefs SET title_ref = $2 WHERE id = $1", brief.id, title_ref)
+            await tx.db.execute(
+                "UPDATE briefs SET title_ref = $2 WHERE id = $1", brief.id, title_ref
+            )
             row = brief.id, "failed" if failed else "draft", "draft", brief.requested_by, ref
             version = await tx.db.fetchval(briefs.ADD_VERSION, *row)
             detail = {"version": version, "coverage": statuses, "withheld": draft["withheld"]}
@@ -116,7 +118,9 @@ async def tidy(platform: Platform) -> None:
             await tx.db.execute("DELETE FROM store WHERE value ->> 'owner' = ANY($1)", reports)
         threads = await tx.db.fetch(DROP_ERASED_BRIEFS)
         for tenant, policy in kept.items():
-            threads += await tx.db.fetch(END_THREADS, tenant, timedelta(days=policy.checkpoint_days))
+            threads += await tx.db.fetch(
+                END_THREADS, tenant, timedelta(days=policy.checkpoint_days)
+            )
         if threads:
             saver = await asyncio.to_thread(importlib.import_module, "kyc_shared.graphs.saver")
             await saver.delete_threads(tx, [row[0] for row in threads])

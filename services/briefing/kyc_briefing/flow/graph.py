@@ -41,6 +41,7 @@ def merged(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
 class State(TypedDict, total=False):
     run: int  # counts the drafts asked for; the names of saved work end with it
     reports: list[str]
+    readable: list[str]  # the documents that could be read
     sent: int  # how many sections the waves so far have covered
     wave: list[str]
     summaries: Annotated[dict[str, str], merged]  # by report and section
@@ -70,7 +71,7 @@ async def load(state: State, runtime: Runtime[Run]) -> State:
     runtime.stream_writer({"stage": "reading"})
     await runtime.context.load()
     afresh: State = {"sent": 0, "wave": [], "failed": {}, "level": 0, "earlier": [], "keep": None}
-    return afresh | {"fork_from": ""}
+    return afresh | {"fork_from": "", "readable": runtime.context.readable}
 
 
 async def next_wave(state: State, runtime: Runtime[Run]) -> State:
@@ -200,7 +201,8 @@ async def verify(state: State, runtime: Runtime[Run]) -> State:
     faults = faults + (await run.saved_notes([*state["earlier"], *state["notes"]]))[1]
     failures: dict[str, list[str]] = {}
     for key, code in state["failed"].items():
-        failures.setdefault(run.sections[key][0].id, []).append(code)
+        position = run.report_ids.index(key.partition("/")[0])
+        failures.setdefault(run.sources.documents[position].id, []).append(code)
     focus, notices = await _focus(run, state), _notices(state, len(faults))
 
     def write() -> Draft:
@@ -259,7 +261,9 @@ async def advance(
     state = (await graph.aget_state(config)).values
     given: State | None = None
     summarised = state.get("fork_from") and state["reports"] == run.report_ids
-    if state.get("run") != number and refocus and summarised:
+    if refocus:
+        await run.load()  # a document may have been erased, or allowed, since
+    if state.get("run") != number and refocus and summarised and state["readable"] == run.readable:
         at = {"thread_id": thread_id, "checkpoint_ns": "", "checkpoint_id": state["fork_from"]}
         await graph.aupdate_state({"configurable": at}, {"run": number}, as_node="budget")
     elif state.get("run") != number:

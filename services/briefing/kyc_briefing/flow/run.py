@@ -71,6 +71,10 @@ class Run:
             if not self.sources.documents:
                 self.sources = await load_all(self.desk, self.report_ids)
 
+    @property
+    def readable(self) -> list[str]:
+        return [document.id for document in self.sources.reports]
+
     @cached_property
     def notes(self) -> Notes:
         return Notes(self.sources)

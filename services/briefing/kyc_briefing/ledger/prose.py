@@ -19,7 +19,8 @@ _AMOUNT = re.compile(
     rf"(?P<digits>{DIGITS})(?![\d/]|[.,-]\d)(?P<close>\))?"
     rf"(?:[ -]?(?P<scale>(?i:{SCALE_WORD})|(?(currency)(?i:bn|mn|mm|cr|[mkb])|bn))s?\b)?"
     rf"(?: ?(?P<unit>%|percent(?:age points?)?\b|per cent\b|basis points\b"
-    rf"|(?:{CURRENCY})(?![\w ]?\d)|euros\b|dollars\b)|(?= (?:[a-z-]+ ){{0,2}}?(?P<counted>{_COUNTED})\b))?"
+    rf"|(?:{CURRENCY})(?![\w ]?\d)|euros\b|dollars\b)"
+    rf"|(?= (?:[a-z-]+ ){{0,2}}?(?P<counted>{_COUNTED})\b))?"
 )
 _UNITS = {"percent": "%", "per cent": "%", "euros": "EUR", "dollars": "USD", **CURRENCIES}
 _SENTENCE_END = re.compile(

@@ -56,8 +56,12 @@ _STOCK_ACCOUNT = re.compile(
     r"par value|\d (?:\w+ ){0,2}shares|\$ ?[\d.]+ per (?:\w+ )?share|at cost", re.I
 )
 _NETTED = _words(r"net of|less|including|includes|(?:amortized )?cost of")
-_ADDS_NOTHING = re.compile(r"assets|liabilities(?: and [\w’' ]*equity)?|equity|commitments and cont.*", re.I)
-_A_COUNT = _words(r"weighted|average|outstanding|number|no\.|used|dilut\w+|basic|denominator|^shares")
+_ADDS_NOTHING = re.compile(
+    r"assets|liabilities(?: and [\w’' ]*equity)?|equity|commitments and cont.*", re.I
+)
+_A_COUNT = _words(
+    r"weighted|average|outstanding|number|no\.|used|dilut\w+|basic|denominator|^shares"
+)
 _STANDS_ALONE = re.compile(r"net cash|total (?:assets|liabilities)|cash (?:generated|used)", re.I)
 _BARE_QUARTERS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 

@@ -87,7 +87,7 @@ def _workbook(content: bytes, archive: zipfile.ZipFile) -> list[Block]:
     blocks: list[Block] = []
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for name, formats in _formats(archive):
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         top, left = sheet.start or (0, 0)
         merged = {start: end[1] for start, end in sheet.merged_cell_ranges or ()}
         rows = []

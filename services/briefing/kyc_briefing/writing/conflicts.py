@@ -82,7 +82,7 @@ def _has_parts(document: Document) -> bool:
 
 
 def _stated(ranked: list[Cited], has_parts: bool) -> list[Cited]:
-    """The values that one document gives. Beside its best, only those that must be the company's."""
+    """The values that one document gives: its best, and any that must also be the company's."""
     best = ranked[0]
     earlier = next((each for each in ranked if metrics.was_superseded(each.figure)), None)
     if earlier and not metrics.agree(earlier.figure, best.figure):

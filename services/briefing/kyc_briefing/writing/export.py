@@ -23,7 +23,8 @@ def as_markdown(draft: Draft, standing: str = "") -> str:
     ]
     blocks = [escaped(standing), draft.markdown.strip()]
     return (
-        "\n\n".join(filter(None, [*blocks, SOURCES_HEADING * bool(sources), "\n".join(sources)])) + "\n"
+        "\n\n".join(filter(None, [*blocks, SOURCES_HEADING * bool(sources), "\n".join(sources)]))
+        + "\n"
     )
 
 

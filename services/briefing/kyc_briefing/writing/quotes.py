@@ -16,17 +16,21 @@ TOPICS = {
     BUSINESS: r"(?:company|group|we) (?:designs?|manufactures?|is an? |is the |are an? |are one of)"
     r"|principal activit|is the largest|is one of the",
     "Going concern": r"substantial doubt|going concern",
-    "Audit opinion": r"(?:adverse|qualified|disclaimer of) opinion|in our opinion, the (?:\w+ ){0,2}fin",
+    "Audit opinion": r"(?:adverse|qualified|disclaimer of) opinion"
+    r"|in our opinion, the (?:\w+ ){0,2}fin",
     "Internal control": r"material weakness(?:es)? (?:in|exist|was|were|relat)|were not effective",
     "Restatements": r"restate[dm]|recast|misstatements (?:in|were|relat)",
-    "Investigations": r"subpoena|investigation (?:into|by|of)|under investigation|indict|were fined|was fined",
-    "Sanctions and corruption": r"sanctions|money laundering|briber|corrupt practices|export controls",
+    "Investigations": r"subpoena|investigation (?:into|by|of)"
+    r"|under investigation|indict|were fined|was fined",
+    "Sanctions and corruption": r"sanctions|money laundering|briber"
+    r"|corrupt practices|export controls",
     "Litigation": r"class action|lawsuit|filed (?:a complaint|suit)",
     "Debt": r"(?:breach|violation|waiver)s? (?:of|from|under) .{0,40}(?:covenant|credit|loan)"
     r"|in default|defaulted|filed for bankruptcy|insolvency proceedings",
     "Impairments": r"impairment (?:loss|charge)",
     "Related parties": r"related[ -]part(?:y|ies)|beneficially own|ultimate (?:parent|controlling)",
-    "Concentration": r"largest customers?|(?:one|two|three) (?:direct )?customers? (?:accounted|represent)",
+    "Concentration": r"largest customers?"
+    r"|(?:one|two|three) (?:direct )?customers? (?:accounted|represent)",
 }
 _PATTERNS = {topic: re.compile(pattern) for topic, pattern in TOPICS.items()}
 # A quick test, since most paragraphs are about none of these.

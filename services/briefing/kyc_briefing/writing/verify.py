@@ -34,6 +34,7 @@ _NUMBER = re.compile(rf"(?:{_ONE_NUMBER})(?:[ -](?:{_ONE_NUMBER}))*", re.I)
 _NAME_WITH_DIGITS = re.compile(r"\b(?:COVID-19|(?:10|8|20|6|40)-[KQF]|S&P 500)\b")
 _ALTERS_VALUE = re.compile(r"(?:[-−–+(]|[$€£]|\b(?:minus|negative) )$")
 _LIST_MARK = re.compile(r"\s*(?:[-*+]|\d{1,2}[.)]) ")
+Fault = tuple[Kind, str, tuple[int, int] | None]
 _BLANK = "\0"  # stands for text that has been accounted for
 _LONGEST_NAME = 7  # in words
 
@@ -49,6 +50,7 @@ class Finding:
 class Verifier:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
+        self._seen: dict[tuple[str | None, ...], list[Fault]] = {}  # an edit changes few lines
 
     def check(
         self, markdown: str, fixed: Collection[str] = (), *, own: bool = False
@@ -64,15 +66,16 @@ class Verifier:
             headings = headings or cells if cells else []
             if line in fixed:
                 continue
-            faults = (
-                self._quote(line) if line.startswith("> “") else self._line(line, headings, under)
-            )
-            for kind, detail, span in faults:
+            if (key := (line, under, *headings)) not in self._seen:
+                quoted = line.startswith("> “")
+                faults = self._quote(line) if quoted else self._line(line, headings, under)
+                self._seen[key] = list(faults)
+            for kind, detail, span in self._seen[key]:
                 if not (own and span and line.startswith(OWN_MARK, span[1])):
                     findings.append(Finding(number, kind, detail, span))
         return findings
 
-    def _quote(self, line: str) -> Iterator[tuple[Kind, str, None]]:
+    def _quote(self, line: str) -> Iterator[Fault]:
         match = _QUOTE.fullmatch(line)
         document = self._sources.by_id.get(match[2]) if match else None
         if not (match and document and document.report) or not any(
@@ -81,9 +84,7 @@ class Verifier:
         ):
             yield "quote", "These words are not at the place given.", None
 
-    def _line(
-        self, line: str, headings: list[str], under: str | None
-    ) -> Iterator[tuple[Kind, str, tuple[int, int] | None]]:
+    def _line(self, line: str, headings: list[str], under: str | None) -> Iterator[Fault]:
         """Blank out each thing that is proved, and flag any number that is left."""
         rest = _Rest(line)
         cells = _cells(line)
@@ -126,9 +127,7 @@ class Verifier:
         for match in _NUMBER.finditer(rest.text.replace(_BLANK, "|")):
             yield "number", f"“{match[0]}” is not a figure from the documents.", match.span()
 
-    def _row(
-        self, cells: list[str], cited: list[Cited], rest: "_Rest"
-    ) -> Iterator[tuple[Kind, str, None]]:
+    def _row(self, cells: list[str], cited: list[Cited], rest: "_Rest") -> Iterator[Fault]:
         """A row's first cell says what every figure in it is."""
         labels = {each.label for each in cited}
         usual = {metric_named(each.figure.row, each.figure.group) for each in cited}
@@ -140,7 +139,7 @@ class Verifier:
 
     def _claim(
         self, text: str, cited: list[tuple[int, Cited]], rest: "_Rest", offset: int, in_table: bool
-    ) -> Iterator[tuple[Kind, str, None]]:
+    ) -> Iterator[Fault]:
         """The words around figures may name only those figures' documents, periods and labels."""
         documents = {each.document for _, each in cited}
         for pattern, meant in self._names:
@@ -236,7 +235,7 @@ def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().removesuffix("|"))[1:]]
 
 
-def _what_differs(cited: Cited, following: str, cells: list[str]) -> tuple[Kind, str, None]:
+def _what_differs(cited: Cited, following: str, cells: list[str]) -> Fault:
     detail = f"{cited.id} must be followed by “{cited.caption().strip()}”."
     following = following.split("](#")[0]
     if f"{cited.source})" not in following:
