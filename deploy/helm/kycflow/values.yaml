@@ -7,6 +7,7 @@ image:
 settings:
   KYC_KAFKA_BOOTSTRAP: ""  # required
   KYC_OBJECT_STORE_URL: ""  # required: s3://BUCKET
+  # KYC_LIST_FEEDS: ofac_sdn un  # applications wait until a sanctions list is loaded
   # KYC_KAFKA_SECURITY_PROTOCOL: SASL_SSL
   # KYC_KAFKA_CA_FILE: /secrets/kafka-ca.pem
   # KYC_INTAKE_URL: https://apply.bank.example
@@ -53,7 +54,7 @@ services:
       limits: {memory: 4Gi}
   shadow: {replicas: 1, resources: *lists}
   review: {port: 8401}
-  monitoring: {replicas: 1, resources: *lists}
+  monitoring: {replicas: 1, resources: *lists}  # its memory grows with the customer book
   signals: {replicas: 1}
   briefing: {port: 8402, replicas: 1, resources: *lists}
   webhooks: {}
