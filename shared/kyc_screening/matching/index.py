@@ -61,7 +61,8 @@ class NameIndex:
         self._near: dict[Word, _Near] = {}
 
     def add(self, number: int, form: Form) -> None:
-        self._near.clear()
+        if self._near:
+            self._near.clear()
         core, roles = form.core, form.roles
         for at, word in enumerate(form.words):
             if roles[at] not in MINOR_ROLES:

@@ -10,6 +10,8 @@ import sys
 from functools import cache, lru_cache
 from string import ascii_lowercase
 
+from rapidfuzz.distance import OSA
+
 from kyc_screening.matching import weights
 from kyc_screening.matching.spelling import joint_key
 from kyc_screening.matching.words import Word, is_patronymic, tables, word
@@ -122,13 +124,37 @@ def _organisation_roles() -> dict[str, str]:
     return dict.fromkeys(classes["generic"], "c") | dict.fromkeys(classes["legal"], "l")
 
 
+@cache
+def _long_words() -> dict[str, str]:
+    """The long words that the tables know, by themselves and by each with a letter dropped."""
+    in_phrases = [each for line in rows("phrases.txt", ",") for each in " ".join(line).split()]
+    words = sorted(each for each in {*in_phrases, *_organisation_roles()} if len(each) > 6)
+    dropped = {each[:at] + each[at + 1 :]: each for each in words for at in range(len(each))}
+    return dropped | {each: each for each in (*in_phrases, *_organisation_roles())}
+
+
+@lru_cache(maxsize=2**15)
+def _corrected(text: str) -> str:
+    """Read "Compny" as "Company". Left alone, it would count as a distinctive word."""
+    if not 5 < len(text) < 20:
+        return text
+    known = _long_words()
+    for key in (text, *(text[:at] + text[at + 1 :] for at in range(len(text)))):
+        if (meant := known.get(key)) and len(meant) > 6 and OSA.distance(text, meant) < 2:
+            return meant
+    return text
+
+
 def organisation_form(written: list[str]) -> Form | None:
-    text = _SPELT_OUT.sub(lambda letters: letters[0].replace(" ", ""), " ".join(written))
-    texts = text.replace(",", "").split()
+    texts = [each for each in written if each != ","]
+    if min(map(len, texts), default=0) == 1:
+        text = _SPELT_OUT.sub(lambda letters: letters[0].replace(" ", ""), " ".join(written))
+        texts = text.replace(",", "").split()
     if not texts:
         return None
     phrases, known = _phrases(), _organisation_roles()
     roles, core = "", 0
+    texts = list(map(_corrected, texts))
     for at, each in enumerate(texts):
         for words, short in phrases.get(each, ()):
             if texts[at : at + len(words)] == words:

@@ -36,14 +36,14 @@ def identifier_mark(number: str) -> str | None:
 
 def subject_profile(subject: Subject) -> Profile:
     written = latin_words(subject.name)
-    forms, marks = [], []
+    # The letters alone find a company however it is spaced, and even if it is screened as a person,
+    # which is the default type.
+    forms, marks = [], [_name_mark(written)]
     numbers = subject.identifiers
     if _DIGIT.search(subject.name):
         numbers = (*numbers, subject.name)  # a number typed where the name goes
     if subject.type in ("person", "unknown"):
         forms.append(person_form(written, listed=False))
-        # "Person" is the default type, so a company is often screened as one.
-        marks.append(_name_mark(written))
     if subject.type != "person" or looks_like_organisation(written):
         forms.append(organisation_form(written))
     if numbers:

@@ -66,7 +66,7 @@ def _lift(support: float) -> float:
 
 
 def _shared_identifier(profile: Profile, entry: Entry) -> Identifier | None:
-    if not profile.marks or profile.marks[-1][0] != "#":
+    if len(profile.marks) < 2:
         return None
     shared = (each for each in entry.identifiers if identifier_mark(each.number) in profile.marks)
     return next(shared, None)
@@ -88,10 +88,11 @@ def _name_matches(
             pairs := align(form, listed.form, spare, rate)
         ):
             matches.append(NameMatch(listed, form, pairs + remarks))
-    if listed.marks and profile.forms and profile.marks and profile.marks[0] in listed.marks:
-        form, size = profile.forms[0], len(listed.form.words)
+    if listed.marks and profile.forms and profile.marks[0] in listed.marks:
+        form, size = profile.forms[-1], len(listed.form.words)
         sides = (1 << len(form.words)) - 1, (1 << size) - 1
-        whole = Pair(*sides, "the same letters", sum(map(listed.form.weight, range(size))), 0)
+        agreement = max(sum(map(listed.form.weight, range(size))), weights.OTHER_TYPE)
+        whole = Pair(*sides, "the same letters", agreement, 0)
         matches.append(NameMatch(listed, form, [whole, *remarks]))
     return matches
 

@@ -11,7 +11,6 @@ from kyc_screening.reference import rows
 # Ends a word whose script does not show all of its vowels.
 UNVOWELLED = "~"
 
-_APOSTROPHES = re.compile("['`]")
 _WORD = re.compile("[a-z0-9]+~?|,")
 _SYLLABLE_SIGN = re.compile("[\u3400-\u9fff\uac00-\ud7a3]")  # Chinese and Korean
 _ARABIC_WORD = re.compile("[\u0620-\u065f\u0670-\u06d3\u06d5]+")
@@ -38,7 +37,7 @@ def latin_words(name: str) -> list[str]:
         name = anyascii(_INDIC_WORD.sub(_indic, name))
     elif UNVOWELLED in name:
         name = name.replace(UNVOWELLED, " ")
-    return _WORD.findall(_APOSTROPHES.sub("", name.lower()))
+    return _WORD.findall(name.lower().replace("'", "").replace("`", ""))
 
 
 @cache

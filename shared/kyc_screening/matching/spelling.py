@@ -83,5 +83,6 @@ def joint_key(letters: str) -> bytes:
     """
     if len(letters) < 6:
         return letters.encode()  # too many short words are alike
-    pattern = letters.encode().translate(_JOINT_SOUNDS, b"h").replace(b"al", b"a")
-    return _REPEAT.sub(b"", pattern).removesuffix(b"a")
+    pattern = letters.encode().translate(_JOINT_SOUNDS, b"h").replace(b"ll", b"l")
+    pattern = pattern.replace(b"al", b"a").replace(b"aa", b"a").replace(b"aa", b"a")
+    return pattern.replace(b"rr", b"r").replace(b"ss", b"s").replace(b"tt", b"t").removesuffix(b"a")

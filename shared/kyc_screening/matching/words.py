@@ -85,8 +85,8 @@ class Word:
             self.weight = weights.PATRONYMIC
             # Mykolaiovych is Nikolaevich, because Mykola is Nikolay.
             father = _FATHER.sub("", readings[0])
-            lines = groups.get(father) or groups.get(father + "i") or groups.get(father[:-1], ())
-            self.groups = frozenset(-2 * line - 1 - text.endswith("a") for line in lines) or None
+            lines = groups.get(father) or groups.get(father + "i") or groups.get(father[:-1])
+            self.groups = lines and frozenset(-2 * line - 1 - text.endswith("a") for line in lines)
         else:
             self.weight = weights.BY_LENGTH[min(len(text) + 2 * self.unvowelled, 8)]
 
