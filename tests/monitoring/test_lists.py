@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from kyc_monitoring import feeds
 from kyc_monitoring.feeds import FeedSettings, FetchFailed
+from kyc_monitoring.metrics import alert_on_stale_lists
 from kyc_screening import Entry, Name, Watchlist
 from kyc_shared.errors import Invalid
 from kyc_shared.events import topics
@@ -82,6 +83,8 @@ def test_import_refresh_quarantine_accept_and_discard(bank):
     stack.sql(
         "UPDATE lists_in_force SET refreshed_at = '2020-01-01' WHERE tenant = %s", bank.tenant
     )
+    bank.call(alert_on_stale_lists)
+    assert bank.alerts()["list_stale"]["subject"] == "watch"
     assert bank.publish(VORLAK).status == "unchanged"
     assert len(history()) == 1
 

@@ -30,8 +30,7 @@ WORDINGS = {
     "list_stale": Wording("{subject} has not been refreshed as the policy requires.", "/lists"),
     "list_fetch_failed": Wording("{subject} could not be fetched: {cause}.", "/lists", True),
     "rescreen_held": Wording(
-        "A rescreen found new hits on {customers_with_hits:,} customers, and would open "
-        "{new_cases:,} cases. It waits for an admin.",
+        "A rescreen waits for an admin. Cases that it would open: {new_cases:,}.",
         "/coverage",
     ),
     "restriction_releasable": Wording(
@@ -45,6 +44,7 @@ WORDINGS = {
     "customer_unreadable": Wording(
         "The vault record of {subject} cannot be read, so they are not screened.", "/coverage", True
     ),
+    "queue_age": Wording("The review queue is behind. Overdue cases: {overdue:,}.", "/cases"),
     "approval_surge": Wording(
         "{in_ten_minutes:,} automatic approvals in ten minutes, where {usual:,} is usual.",
         "/overview",
