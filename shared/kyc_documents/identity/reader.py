@@ -18,7 +18,7 @@ from kyc_documents.quality import fault_of
 from kyc_documents.text import Box
 
 MAX_PAGES_READ = 4  # of each file
-FIRST_DETECT_SIDE, SECOND_DETECT_SIDE = 384, 832
+QUICK_DETECT_SIDE = 384
 FINE_SIDE = 4000  # for a dense code that is small on its page
 MIN_LINES_OF_A_DOCUMENT = 3
 
@@ -92,7 +92,7 @@ def _attempts(
         for sheet in list(unread):
             # The second try uses the whole photo, in case the outline was wrong.
             view = sheet.level if thorough else sheet.flat
-            search = find_zone(view, SECOND_DETECT_SIDE if thorough else FIRST_DETECT_SIDE)
+            search = find_zone(view, sheet.detect_side if thorough else QUICK_DETECT_SIDE)
             if search.found:
                 # One or two wrong check digits, after several looks, are the document's own.
                 if len(search.found.zone.failed_checks) <= 2:

@@ -21,6 +21,8 @@ class Sheet:
     def __init__(self, part: str, document: Document, number: int) -> None:
         self.part, self.document, self.number = part, document, number
         self.photo = document.image(number)
+        # For a close search. Enlarging a small image would cost much and show nothing new.
+        self.detect_side = int(np.clip(max(self.photo.shape), 512, 832))
         self._shown: Pixels | None = None
 
     @cached_property
@@ -40,7 +42,7 @@ class Sheet:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self.photo if self.flat is not self.photo else self.level)
+        return Scan(self.photo if self.flat is not self.photo else self.level, self.detect_side)
 
     @cached_property
     def lines(self) -> list[Text]:

@@ -179,16 +179,17 @@ def _inked_run(cells: Points, xs: Points) -> slice:
 
 def _middles(cells: Points, xs: Points) -> tuple[Points, float]:
     """The height of each cell's middle, along a curve since pages bend, and the print's height."""
-    tops, feet = [], []
-    for cell in cells:
-        peak = BAND_HEIGHT // 4 + cell[BAND_HEIGHT // 4 : -BAND_HEIGHT // 4].argmax()
-        blank = np.r_[-1, np.flatnonzero(cell < 0.45 * cell[peak]), BAND_HEIGHT]
-        tops.append(blank[blank < peak].max() + 0.5)
-        feet.append(blank[blank > peak].min() - 0.5)
-    middles, heights = np.add(tops, feet) / 2, np.subtract(feet, tops)
+    rows = np.arange(BAND_HEIGHT)
+    peaks = (
+        BAND_HEIGHT // 4 + cells[:, BAND_HEIGHT // 4 : -BAND_HEIGHT // 4].argmax(axis=1)[:, None]
+    )
+    blank = cells < 0.45 * np.take_along_axis(cells, peaks, axis=1)
+    tops = np.where(blank & (rows < peaks), rows, -1).max(axis=1) + 0.5
+    feet = np.where(blank & (rows > peaks), rows, BAND_HEIGHT).min(axis=1) - 0.5
+    middles, heights = (tops + feet) / 2, feet - tops
     weights = np.ones(len(xs))
     for _ in range(3):
-        curve = np.polynomial.Polynomial.fit(xs, middles, 2, w=weights)(xs)
+        curve = np.polyval(np.polyfit(xs, middles, 2, w=weights), xs)
         weights = 1 / np.maximum(abs(curve - middles), 1)
     return curve, float(np.percentile(heights, 70))
 

@@ -15,7 +15,7 @@ from kyc_documents.ocr import find_lines
 from kyc_documents.recogniser import LINE_HEIGHT, STEP, Scores
 
 # Ways to show a line to the recogniser: pixels for a cell, and the print's share of the height.
-LOOKS = ((20, 0.62), (24, 0.72), (18, 0.52))
+LOOKS = ((17, 0.6), (22, 0.7), (19, 0.52))
 MIN_FILLERS = 2
 SURE = 0.75
 MIN_MEAN_CONFIDENCE = 0.7

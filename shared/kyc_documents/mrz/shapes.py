@@ -38,7 +38,9 @@ def differences(image: Pixels, lines: list[Line]) -> Scores:
         for line in lines
     ]
     cells = np.concatenate([_cells(image, line, scale=2) for line in alike])
-    result: Scores = 1 - (cells @ cells[:, cells.shape[1] // 2].T).max(axis=1)
+    count, shifts, size = cells.shape
+    likeness = cells.reshape(-1, size) @ cells[:, shifts // 2].T
+    result: Scores = 1 - likeness.reshape(count, shifts, count).max(axis=1)
     return result
 
 
@@ -72,6 +74,6 @@ def _chevrons() -> Scores:
 
 
 def _unit(vectors: Scores) -> Scores:
-    centred = vectors - vectors.mean(axis=-1, keepdims=True)
-    result: Scores = centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-6)
-    return result
+    centred: Scores = vectors - vectors.mean(axis=-1, keepdims=True)
+    centred /= np.sqrt(np.einsum("...i,...i", centred, centred))[..., None] + 1e-6
+    return centred
