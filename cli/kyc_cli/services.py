@@ -1,16 +1,5 @@
 """The services by name. Each module has `async def run(platform)`."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
-
-def _exists(module: str) -> bool:
-    package, *path = module.split(".")
-    spec = find_spec(package)
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent.joinpath(*path).with_suffix(".py").exists()
-
-
 SERVICES = {
     "intake": "kyc_intake.service",
     "orchestrator": "kyc_orchestrator.service",
@@ -28,4 +17,4 @@ SERVICES = {
 }
 
 # The sandbox bank stands in for the bridge to a real one.
-LOCAL = tuple(name for name in SERVICES if name != "accounts" and _exists(SERVICES[name]))
+LOCAL = tuple(name for name in SERVICES if name != "accounts")

@@ -1,4 +1,4 @@
--- depends: 0008_monitoring
+-- depends: 0008_monitoring 0009_briefing
 
 CREATE VIEW case_queue_depths AS
 SELECT tenant, priority, count(*) AS cases, min(updated_at) AS waiting_since,
@@ -46,7 +46,7 @@ CREATE INDEX applications_renewals ON applications ((inputs ->> 'renews'))
 
 -- The vault owners whose retention periods have begun. A renewal's follow its customer, who is
 -- then the `holder` on whom holds and erasure requests are recorded.
-CREATE VIEW ended_relationships AS
+CREATE VIEW ended_applicants AS
 SELECT id AS owner, id AS holder, tenant, offboarded_at AS ended_at
 FROM customer_statuses WHERE offboarded_at IS NOT NULL
 UNION ALL
@@ -56,6 +56,15 @@ WHERE c.offboarded_at IS NOT NULL
 UNION ALL
 SELECT id, id, tenant, updated_at FROM onboardings
 WHERE status IN ('rejected', 'expired') AND outcome -> 'inputs' ->> 'renews' IS NULL;
+
+-- With briefs: one that was made from a case follows that case's applicant.
+CREATE VIEW ended_relationships AS
+SELECT * FROM ended_applicants
+UNION ALL
+SELECT b.owner, e.holder, e.tenant, e.ended_at
+FROM brief_retention b JOIN ended_applicants e ON e.owner = b.case_owner
+UNION ALL
+SELECT owner, owner, tenant, ended_at FROM brief_retention WHERE case_owner IS NULL;
 
 CREATE VIEW open_case_owners AS
 SELECT snapshot ->> 'owner' AS owner, tenant FROM cases WHERE status <> 'closed';
