@@ -8,16 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-import psycopg
-
 from kyc_cli.connected import operator, with_platform
 from kyc_shared import audit
 from kyc_shared.errors import Conflict, Invalid, Unavailable
 from kyc_shared.keyring import Keyring
-from kyc_shared.migrate import migrate
+from kyc_shared.migrate import connect, migrate
 from kyc_shared.objects import Objects
 from kyc_shared.platform import Platform
-from kyc_shared.records.retention import erase_again
+from kyc_shared.records.retention import catch_up
 from kyc_shared.settings import Settings
 
 MANIFEST, DUMP = "backup.json", "database.dump"
@@ -26,23 +24,33 @@ COPIES_AT_ONCE = 16
 
 def create(settings: Settings, folder: Path, pg_bin: Path) -> dict[str, int]:
     """Safe while serving: files are stored before the rows that name them, and are copied after."""
-    if folder.exists() and any(folder.iterdir()):
-        raise Conflict(f"{folder} is not empty.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Conflict(f"{folder} is not an empty folder.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     _postgres_tool(settings, pg_bin / "pg_dump", "--format=custom", f"--file={folder / DUMP}")
+    with connect(settings) as connection:
+        masters = [id_ for (id_,) in connection.execute("SELECT id FROM master_keys")]
     objects = asyncio.run(_copy(Objects(settings), _objects_in(folder, settings)))
-    manifest = {"at": datetime.now(UTC).isoformat(), **_identity(settings)}
+    manifest = {"at": datetime.now(UTC).isoformat(), "master_keys": masters, **_identity(settings)}
     (folder / MANIFEST).write_text(json.dumps(manifest))  # last, so that it marks a whole backup
     return {"objects": objects, "database_bytes": (folder / DUMP).stat().st_size}
 
 
-def restore(settings: Settings, folder: Path, pg_bin: Path) -> dict[str, int]:
-    """Restore into an empty database, while no service runs."""
+def check(settings: Settings, folder: Path) -> None:
+    """Refuse a backup that is not whole, or that these secrets could not read."""
     if not (folder / MANIFEST).is_file():
         raise Invalid(f"{folder} is not a whole backup: it has no {MANIFEST}.")
-    if not _identity(settings).items() <= json.loads((folder / MANIFEST).read_text()).items():
+    manifest = json.loads((folder / MANIFEST).read_text())
+    if any(manifest.get(name) != value for name, value in _identity(settings).items()):
         raise Invalid("This backup belongs to an install with other secrets or environment.")
-    with psycopg.connect(settings.database_url.get_secret_value()) as connection:
+    if not set(manifest["master_keys"]) <= set(Keyring(settings).master_ids):
+        raise Invalid("This backup needs the master key of its day in KYC_PREVIOUS_MASTER_KEYS.")
+
+
+def restore(settings: Settings, folder: Path, pg_bin: Path) -> dict[str, int]:
+    """Restore into an empty database, while no service runs."""
+    check(settings, folder)
+    with connect(settings) as connection:
         if connection.execute("SELECT 1 FROM pg_tables WHERE schemaname = 'public'").fetchone():
             raise Conflict("The database is not empty. A restore never overwrites one.")
     objects = asyncio.run(_copy(_objects_in(folder, settings), Objects(settings)))
@@ -56,7 +64,7 @@ def settle(settings: Settings) -> dict[str, int]:
 
     async def work(platform: Platform) -> dict[str, int]:
         lost = await audit.accept_restore(platform, operator())
-        return {"audit_records_lost": lost, "erased_again": await erase_again(platform)}
+        return {"audit_records_lost": lost, "erased_again": await catch_up(platform)}
 
     migrate(settings)
     return with_platform(work, settings)

@@ -16,7 +16,6 @@ from cryptography.exceptions import InvalidSignature
 
 from kyc_shared.errors import KycError
 from kyc_shared.ids import ALL_TENANTS
-from kyc_shared.loops import repeat
 from kyc_shared.platform import Platform
 
 SEAL_EVERY_S = 1.0
@@ -62,7 +61,7 @@ class Sealer:
         self._signed_at = 0.0
 
     async def run(self) -> None:
-        await repeat(self._turn, SEAL_EVERY_S, self._platform.stopping)
+        await self._platform.keep_doing("sealer", self._turn, SEAL_EVERY_S)
         await self.seal()
         await self.sign_head()
 

@@ -8,7 +8,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from kyc_shared.errors import KycError
+from kyc_shared.errors import KycError, Unavailable
 from kyc_shared.ids import canonical
 from kyc_shared.settings import Settings
 
@@ -17,7 +17,7 @@ SEAL_BYTES = NONCE_BYTES + 16  # what sealing adds: the nonce and the tag
 
 
 class WrongKey(KycError):
-    """Sealed bytes were changed, moved, or sealed under a key that this install lacks."""
+    """Sealed bytes were changed or moved."""
 
 
 def seal(cipher: AESGCM, plain: bytes, context: str) -> bytes:
@@ -45,7 +45,8 @@ class Keyring:
         self._masters = {
             _derive(secret, "id").hex()[:12]: AESGCM(_derive(secret, "wrap")) for secret in masters
         }
-        self.master_id = next(iter(self._masters))
+        self.master_ids = list(self._masters)
+        self.master_id = self.master_ids[0]
         self._hash_key = _derive(settings.hash_key.get_secret_value(), "hash")
         # The environment is part of the derivation, so even a sandbox that was given the live
         # secrets cannot sign a live event.
@@ -68,5 +69,5 @@ class Keyring:
 
     def unwrap(self, wrapped: bytes, master_id: str, context: str) -> bytes:
         if master_id not in self._masters:
-            raise WrongKey(f"Master key {master_id} is missing from KYC_PREVIOUS_MASTER_KEYS")
+            raise Unavailable(f"Master key {master_id} is missing from KYC_PREVIOUS_MASTER_KEYS.")
         return unseal(self._masters[master_id], wrapped, context)

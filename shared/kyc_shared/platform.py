@@ -1,7 +1,7 @@
 """Wires a process to the database, Kafka, the vault and the policy."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 import asyncpg
@@ -43,6 +43,18 @@ class Platform:
                 await tx.flush()
             self.publisher.offer(tx.outgoing)
 
+    async def keep_doing(
+        self, name: str, chore: Callable[[], Awaitable[object]], every_s: float
+    ) -> None:
+        """Repeat a chore until the service stops. If it keeps failing, so does liveness."""
+
+        async def turn() -> None:
+            await chore()
+            self.health.beat(name)
+
+        self.health.beat(name)
+        await loops.repeat(turn, every_s, self.stopping)
+
     async def pause(self, seconds: float) -> None:
         """Sleep, but not past the moment when the service is told to stop."""
         await loops.pause(self.stopping, seconds)
@@ -81,3 +93,12 @@ async def _check_install(platform: Platform) -> None:
         raise Invalid(f"This is a {row['environment']} database, and KYC_ENVIRONMENT is not.")
     if row["hash_key_check"] != platform.keyring.hash("install"):
         raise Invalid("KYC_HASH_KEY is not the one that this database was created with.")
+    used = {id_ for (id_,) in await platform.pool.fetch("SELECT id FROM master_keys")}
+    if lacking := ", ".join(sorted(used - {*platform.keyring.master_ids})):
+        raise Invalid(
+            f"This database uses the master key {lacking}, which is neither KYC_MASTER_KEY nor "
+            "among KYC_PREVIOUS_MASTER_KEYS."
+        )
+    if platform.keyring.master_id not in used:
+        register = "INSERT INTO master_keys VALUES ($1) ON CONFLICT DO NOTHING"
+        await platform.pool.execute(register, platform.keyring.master_id)

@@ -68,6 +68,7 @@ def test_a_backup_restores_under_a_rotated_key_and_erases_again(install, tmp_pat
     install.kyc("backup", "create", tmp_path / "backup")
     chained = install.sql("SELECT max(position) AS n FROM audit_chain")[0]["n"]
     assert install.kyc("records", "erase", erased)[0]["status"] == "erased"
+    install.kyc("records", "hold", waiting, "--matter", "M-1")
     eventually(lambda: signed_through(install) > chained)
     install.__exit__()
 
@@ -80,6 +81,7 @@ def test_a_backup_restores_under_a_rotated_key_and_erases_again(install, tmp_pat
         assert '"erased_again": 1' in stack.output()
         assert stack.sql("SELECT 1 FROM vault_keys WHERE owner = %s", erased) == []
         assert not list((restored / "objects").glob(f"vault/*/{erased}/*"))
+        assert stack.kyc("records", "show", waiting)[0]["status"] == "held"
         stack._keys[("default", "analyst", "analyst")] = analyst
         case = stack.case(waiting)
         assert case["hits"][0]["matched_name"] == "Ada Sanctions-Hit"

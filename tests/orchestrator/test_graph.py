@@ -260,3 +260,14 @@ async def test_a_decided_thread_never_gets_a_new_check(thread, monkeypatch):
     await set_policy(thread, monkeypatch, upgrade_in_flight=True)
     assert await thread.send(thread.result("sanctions")) == RESCREEN  # for the new policy
     assert await thread.send(thread.result("sanctions")) == OPENING
+
+
+async def test_an_approval_waits_for_an_amendment_that_intake_has_accepted(thread):
+    await into_review(thread)
+    await thread.db.execute(
+        "INSERT INTO applications (id, tenant, reference, content_hash, inputs, submitted_by, "
+        "submitted_at) VALUES ($1, $2, $1, '', $3, 'client', now())",
+        *(thread.id, TENANT, {"revision": 2}),
+    )
+    assert await thread.send(thread.decision("approve")) == []
+    assert "check.requested address" in await thread.amend(proof_of_address="bill_2")

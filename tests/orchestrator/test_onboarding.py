@@ -72,3 +72,18 @@ async def test_an_outage_parks_the_application_until_the_policys_limit(stack, pl
     eventually(lambda: stack.audit(id_, "check.parked"))
     assert stack.case(id_, tenant="impatient")["reason_codes"] == ["provider_unavailable"]
     assert time.monotonic() - started >= 4, "it went to review before the limit"
+
+
+def correct(stack, id_, declared, **changes):
+    parts = multipart(declared | {"applicant": declared["applicant"] | changes}, {})
+    return stack.http("intake", "client").post(f"/v1/applications/{id_}/documents", files=parts)
+
+
+def test_a_correction_cannot_shed_a_hit(stack):
+    declared = application("Sanctions-Hit")
+    id_ = stack.submit(declared)
+    first = stack.case(id_)
+    stack.decide(first, "request_more", check="address", new_document=True)
+    stack.reaches(id_, "action_needed")
+    assert correct(stack, id_, declared, family_name="Other").status_code == 202
+    assert [hit["id"] for hit in stack.case(id_, round_=2)["hits"]] == [first["hits"][0]["id"]]

@@ -11,6 +11,7 @@ from kyc_shared.settings import Settings
     [
         ({"environment": "live", "sandbox_providers": False}, "This is a sandbox database"),
         ({"hash_key": "x" * 32}, "KYC_HASH_KEY is not the one"),
+        ({"master_key": "x" * 32}, "neither KYC_MASTER_KEY nor"),
     ],
 )
 async def test_another_installs_settings_are_refused(stack, changes, message):

@@ -9,9 +9,13 @@ def test_a_change_is_backtested_and_needs_a_second_person(story, tmp_path):
     path.write_text(stack.run("policy", "show").stdout)
     assert stack.kyc("policy", "backtest", path)[0]["different"] == []
 
-    path.write_text("[address]\nmax_age_days = 3650\n[sanctions]\nrequired_lists = []")
+    path.write_text("[identity]\nprovider = 'onfdo'")
+    assert "no provider 'onfdo'" in stack.run("policy", "backtest", path).stderr
+
+    path.write_text("[address]\nmax_age_days = 3650\n[identity]\naccept_still_photos = false")
     ann, ann_again = stack.key("admin", "ann"), stack.key("senior", "ann")
     (proposed,) = stack.kyc("policy", "propose", path, "--key", ann)
+    assert proposed["changes"].keys() == {"address.max_age_days", "identity.accept_still_photos"}
     differences = {each["id"]: each["checks"] for each in proposed["different"]}
     assert differences[story.ids["clean"]] == {"identity": "pass -> inconclusive"}
     assert differences[story.ids["old-bill"]]["address"].endswith("-> pass")

@@ -6,7 +6,7 @@ import typer
 
 from kyc_cli.install import prepare_database, prepare_topics
 from kyc_cli.output import Json, new_app, print_json
-from kyc_shared.policy import read_policy
+from kyc_cli.policies import read_usable_policy
 from kyc_shared.settings import Settings
 
 app = new_app()
@@ -21,7 +21,7 @@ def migrate(
 ) -> None:
     """Create or upgrade the database schema and the topics. It is safe to repeat."""
     settings = Settings.load()
-    version = prepare_database(settings, read_policy(policy), replace_policy=False).version
+    version = prepare_database(settings, read_usable_policy(policy), replace_policy=False).version
     prepare_topics(settings)
     if as_json:
         print_json([{"policy": version}])

@@ -8,13 +8,19 @@ import typer
 
 from kyc_cli.connected import Tenant, operator, with_platform
 from kyc_cli.output import Json, new_app, print_json, print_rows
+from kyc_cli.policies import read_usable_policy
 from kyc_shared.auth import DEFAULT_TENANT, caller_for_key
 from kyc_shared.platform import Platform
-from kyc_shared.policy import Policy, changes, read_policy
+from kyc_shared.policy import Policy, changes, differences
 
 app = new_app()
 
-Source = Annotated[str, typer.Argument(metavar="FILE", help="Or a shipped policy's name.")]
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="Changes to the policy in force, or a shipped policy's name."
+    ),
+]
 Key = Annotated[
     str,
     typer.Option(
@@ -69,49 +75,60 @@ def backtest(
     as_json: Json = False,
 ) -> None:
     """Name the past applications that would have gone differently under a policy."""
-    policy = read_policy(source)
-    report = with_platform(lambda platform: _backtest(platform, tenant, policy, last, operator()))
-    _print_backtest(policy, report, as_json)
+
+    async def work(platform: Platform) -> dict[str, Any]:
+        return (await _backtest(platform, tenant, source, last, operator()))[1]
+
+    _print_report(with_platform(work), as_json)
 
 
 @app.command()
 def propose(source: Source, key: Key, last: Last = DEFAULT_LAST, as_json: Json = False) -> None:
     """Backtest a policy for your key's tenant, and store it for a second person to approve."""
-    policy = read_policy(source)
 
     async def work(platform: Platform) -> dict[str, Any]:
         caller = await caller_for_key(platform.pool, key)
         tenant = changes.require_authority(caller)
-        replaces = (await platform.policies.in_force(tenant)).version
-        report = await _backtest(platform, tenant, policy, last, caller.person)
+        policy, report = await _backtest(platform, tenant, source, last, caller.person)
         async with platform.transaction() as tx:
-            await changes.propose(tx, caller, policy, replaces, report)
+            await changes.propose(tx, caller, policy, report["replaces"], report)
         return report
 
-    _print_backtest(policy, with_platform(work), as_json)
-    print(f"Another person now runs: kyc policy approve {policy.version}", file=sys.stderr)
+    report = with_platform(work)
+    _print_report(report, as_json)
+    print(f"Another person now runs: kyc policy approve {report['version']}", file=sys.stderr)
 
 
 @app.command()
 def approve(version: str, key: Key, as_json: Json = False) -> None:
-    """Put in force a version that someone else proposed."""
+    """Put in force a version that someone else proposed. At a terminal it shows it, and asks."""
+
+    async def read(platform: Platform) -> dict[str, Any]:
+        caller = await caller_for_key(platform.pool, key)
+        return await changes.backtest_of(platform.pool, caller, version)
 
     async def work(platform: Platform) -> None:
         caller = await caller_for_key(platform.pool, key)
         async with platform.transaction() as tx:
             await changes.approve(tx, platform.policies, caller, version)
 
+    if not as_json:
+        _print_report(with_platform(read), as_json)
+        if sys.stdin.isatty():
+            typer.confirm("Put this in force?", abort=True)
     with_platform(work)
     print_rows([{"version": version, "status": "in_force"}], as_json)
 
 
 async def _backtest(
-    platform: Platform, tenant: str, policy: Policy, last: int, actor: str
-) -> dict[str, Any]:
+    platform: Platform, tenant: str, source: str, last: int, actor: str
+) -> tuple[Policy, dict[str, Any]]:
     from rich.console import Console
 
     from kyc_checks.backtest import compare
 
+    in_force = await platform.policies.in_force(tenant)
+    policy = read_usable_policy(source, in_force)
     async with platform.transaction() as tx:
         tx.audit(tenant, "policy", actor, "vault.read", what="backtest", version=policy.version)
     examined, different = 0, []
@@ -121,16 +138,24 @@ async def _backtest(
             status.update(f"Backtesting: {examined} applications")
             if comparison.checks:
                 different.append(vars(comparison))
-    return {"examined": examined, "different": different}
+    return policy, {
+        "version": policy.version,
+        "replaces": in_force.version,
+        "changes": differences(in_force, policy),
+        "examined": examined,
+        "different": different,
+    }
 
 
-def _print_backtest(policy: Policy, report: dict[str, Any], as_json: bool) -> None:
+def _print_report(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        print_json([{"version": policy.version, **report}])
+        print_json([report])
         return
+    keys = [{"key": key, "now": old, "new": new} for key, (old, new) in report["changes"].items()]
+    print_rows(keys, as_json, empty="No key changes.")
     rows = [
         row | {"checks": "\n".join(map(": ".join, row["checks"].items()))}
         for row in report["different"]
     ]
     print_rows(rows, as_json, empty="None would have gone differently.")
-    print(f"{policy.version}: {len(rows)} of {report['examined']} applications differ.")
+    print(f"{report['version']}: {len(rows)} of {report['examined']} applications differ.")

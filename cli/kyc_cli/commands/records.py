@@ -1,6 +1,7 @@
 """`kyc records`."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -9,7 +10,6 @@ from kyc_cli.connected import Tenant, operator, with_platform
 from kyc_cli.output import Json, new_app, print_rows
 from kyc_shared.auth import DEFAULT_TENANT
 from kyc_shared.errors import Invalid
-from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
 from kyc_shared.records import requests, retention
 
@@ -18,7 +18,7 @@ app = new_app()
 Who = Annotated[
     str, typer.Argument(metavar="WHO", help="An application's or customer's ID or reference.")
 ]
-Change = Callable[[Transaction, requests.Owner], Awaitable[None]]
+Change = Callable[[Platform, requests.Owner], Awaitable[None]]
 
 EXPLANATIONS = {
     "held": "Nothing is deleted until the hold is lifted.",
@@ -36,7 +36,7 @@ def show(who: Who, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> No
 @app.command()
 def erase(who: Who, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Erase someone now if the law and any hold allow it, and otherwise as soon as they do."""
-    _run(who, tenant, as_json, lambda tx, owner: requests.request_erasure(tx, owner, operator()))
+    _run(who, tenant, as_json, partial(requests.request_erasure, actor=operator()))
 
 
 @app.command()
@@ -49,13 +49,13 @@ def hold(
     """Place a legal hold, which stops retention and erasure."""
     if not matter.strip():
         raise Invalid("--matter must not be empty.")
-    _run(who, tenant, as_json, lambda tx, owner: requests.set_hold(tx, owner, matter, operator()))
+    _run(who, tenant, as_json, partial(requests.set_hold, matter=matter, actor=operator()))
 
 
 @app.command()
 def release(who: Who, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Lift a legal hold. An erasure that it delayed goes ahead."""
-    _run(who, tenant, as_json, lambda tx, owner: requests.set_hold(tx, owner, None, operator()))
+    _run(who, tenant, as_json, partial(requests.set_hold, matter=None, actor=operator()))
 
 
 @app.command()
@@ -73,8 +73,7 @@ def _run(who: str, tenant: str, as_json: bool, change: Change | None) -> None:
     async def work(platform: Platform) -> requests.Standing:
         owner = await requests.find_owner(platform.pool, who, tenant)
         if change:
-            async with platform.transaction() as tx:
-                await change(tx, owner)
+            await change(platform, owner)
             await retention.apply_retention(platform, owner.id)
         return await requests.standing(platform, owner)
 

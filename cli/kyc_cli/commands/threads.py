@@ -19,7 +19,7 @@ VAULT_REFERENCES = ("details", "documents", "evidence", "holder", "holders", "ju
 @app.command()
 def stuck(
     minutes: Annotated[float, typer.Option(help="How long a thread must have been still.")] = 5,
-    limit: int = 200,
+    limit: Annotated[int, typer.Option(min=1)] = 200,
     as_json: Json = False,
 ) -> None:
     """List threads that have been waiting for a service or the bank, and what holds each."""

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from kyc_cli.output import Json, new_app, print_json
+from kyc_cli.policies import read_usable_policy
 from kyc_cli.services import LOCAL
 from kyc_cli.stack.local import DEFAULT_PORT, LocalStack, StackOptions
 from kyc_shared.errors import Invalid
-from kyc_shared.policy import read_policy
 from kyc_shared.settings import data_dir
 
 app = new_app()
@@ -37,7 +37,9 @@ def up(
     ] = None,
     restore: Annotated[
         Path | None,
-        typer.Option(help="A backup to start from, in a data folder that has only secrets.json."),
+        typer.Option(
+            help="A backup to start from, in a new data folder with the old secrets.json."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -48,7 +50,7 @@ def up(
         port=port,
         sandbox=sandbox,
         lists=tuple(lists or ()),
-        policy=read_policy(policy) if policy else None,
+        policy=read_usable_policy(policy) if policy else None,
         restore=restore,
         services=tuple(only or LOCAL),
     )

@@ -15,10 +15,9 @@ def status(as_json: Json = False) -> None:
     """Count the keys under each master key. One with none left can be retired."""
 
     async def work(platform: Platform) -> list[Any]:
-        every = " UNION ALL ".join(f"SELECT master_id FROM {table}" for table in rotation.WRAPPED)
         return await platform.pool.fetch(
             f"SELECT master_id, master_id = $1 AS current, count(*) AS keys "
-            f"FROM ({every}) k GROUP BY 1",
+            f"FROM ({rotation.IN_USE}) k GROUP BY 1",
             platform.keyring.master_id,
         )
 

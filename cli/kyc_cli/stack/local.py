@@ -120,6 +120,8 @@ class LocalStack:
             },
             dict(zip(WEB_SERVICES, ports.require_free(web), strict=True)),
         )
+        if options.restore:
+            backups.check(self.settings, options.restore)
         if not options.sandbox and "identity" in options.services:
             _fetch_face_models()
         print("Starting Kafka and Postgres...", file=sys.stderr)

@@ -129,7 +129,10 @@ def _pause(waited: timedelta, limit: timedelta, at_least_s: float) -> timedelta:
 def _park(job: Job, fault: Outage, parked_for: timedelta, limit: timedelta) -> Commit:
     async def commit(tx: Transaction) -> None:
         request = job.request
-        again = request.model_copy(update={"parked_since": request.parked_since or tx.now})
+        # A new policy may be what ends the outage, by naming another provider or list.
+        policy = await job.platform.policies.in_force(job.tenant, tx.db)
+        changes = {"parked_since": request.parked_since or tx.now, "policy_version": policy.version}
+        again = request.model_copy(update=changes)
         due_at = tx.now + _pause(parked_for, limit, fault.retry_after_s)
         tx.emit(job.tenant, job.application_id, again, due_at=due_at)
         if request.parked_since is None:

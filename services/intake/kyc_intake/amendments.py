@@ -33,6 +33,7 @@ async def amend(
                 signals = {}
                 if upload.application:
                     changes["details"] = box.add("details", upload.application)
+                    changes["earlier_details"] = [*before.earlier_details, before.details]
                     signals = signals_of(platform.keyring, tenant, upload.application)
                 inputs = before.model_copy(update=changes)
                 await tx.db.execute(
@@ -61,6 +62,8 @@ async def _admit(
     platform: Platform, tx: Transaction, caller: Caller, id_: str, upload: Upload, content: str
 ) -> Inputs | None:
     """Lock the application and return its inputs, or None if this repeats the last amendment."""
+    # The thread's own lock: either it sees this amendment, or we see the decision that it took.
+    await tx.lock([f"orchestrator/{id_}"])
     row = await tx.db.fetchrow(
         "SELECT inputs, amendment_hash FROM applications WHERE id = $1 FOR UPDATE", id_
     )

@@ -10,6 +10,7 @@ from kyc_shared import list_sequence
 from kyc_shared.events import Event
 from kyc_shared.events.accounts import AccountCreated, AccountRefused, AccountRequested, Outcome
 from kyc_shared.events.applications import ApplicationSubmitted
+from kyc_shared.events.cases import CaseDecided
 from kyc_shared.graphs.runner import Step, Threads
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
@@ -22,6 +23,10 @@ STATUS_BY_QUESTION = {
 }
 
 LOAD = "SELECT id, tenant, revision, waiting, outcome FROM onboardings WHERE id = ANY($1)"
+
+ACCEPTED_REVISIONS = """
+SELECT id, (inputs ->> 'revision')::int FROM application_statuses WHERE id = ANY($1)
+"""
 
 SAVE = """
 INSERT INTO onboardings (id, tenant, status, revision, waiting, outcome, started_at, updated_at)
@@ -66,6 +71,7 @@ class Handler:
                 LOAD, [event.subject for event in events]
             )
         }
+        events = await _without_overtaken(tx, known, events)
         threads = Threads(self._graph, tx)
         # Each pass wakes a thread at most once, and loads all that it wakes in one query.
         while events:
@@ -90,6 +96,27 @@ class Handler:
             else:
                 step = await threads.start(onboarding.id, given)
             _carry_out(tx, onboarding, step, policy.onboarding.bank_reply_timeout_s)
+
+
+async def _without_overtaken(
+    tx: Transaction, known: dict[str, Onboarding], events: list[Event[Any]]
+) -> list[Event[Any]]:
+    """Drop approvals and expiries that an accepted amendment, still on its way here, makes void."""
+    closing = [
+        event
+        for event in events
+        if isinstance(event.data, CaseDecided)
+        and event.data.decision.decision in ("approve", "expire")
+        and event.subject in known
+    ]
+    if not closing:
+        return events
+    rows = await tx.db.fetch(ACCEPTED_REVISIONS, [event.subject for event in closing])
+    amended = {id_ for id_, revision in rows if revision > known[id_].revision}
+    overtaken = {event.id: event for event in closing if event.subject in amended}
+    for event in overtaken.values():
+        _ignore(tx, event, known[event.subject])
+    return [event for event in events if event.id not in overtaken]
 
 
 def _take_answers(

@@ -31,7 +31,7 @@ TYPES = (
 async def run(platform: Platform) -> None:
     await asyncio.gather(
         consume(platform, "orchestrator", SOURCES, TYPES, Handler(platform)),
-        repeat(partial(openings.queue_overdue, platform), 1, platform.stopping),
+        platform.keep_doing("deadlines", partial(openings.queue_overdue, platform), 1),
         Sweep(platform).run(),
         Sealer(platform, measures.count).run(),
         repeat(partial(measures.read_gauges, platform), measures.EVERY_S, platform.stopping),
@@ -42,5 +42,5 @@ async def run(platform: Platform) -> None:
 
 async def _keep_records(platform: Platform) -> None:
     # In case the database was restored by means that this product never heard of.
-    await through_outages(retention.erase_again, platform)
+    await through_outages(retention.catch_up, platform)
     await repeat(partial(retention.apply_retention, platform), 3600, platform.stopping)

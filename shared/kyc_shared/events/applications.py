@@ -16,6 +16,8 @@ class Inputs(Compact):
     revision: int = 1
     kind: Literal["person", "company"]
     details: Token
+    # What corrections replaced. These are still screened, so no correction can shed a hit.
+    earlier_details: list[Token] = []
     documents: dict[Part, Token]
     # Set for re-KYC: the customer whom this application verifies again. No account opens.
     renews: Token | None = None

@@ -23,6 +23,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from kyc_shared.db import Connection
 from kyc_shared.errors import Unavailable
 from kyc_shared.messaging.transaction import Transaction
+from kyc_shared.telemetry import describe
 
 # The default serializer imports any class that a checkpoint names.
 STRICT = JsonPlusSerializer(allowed_msgpack_modules=None, allowed_json_modules=None)
@@ -180,7 +181,9 @@ class BufferedSaver(BaseCheckpointSaver[str]):
         at = config["configurable"]
         kept = self._writes.setdefault((at["thread_id"], at["checkpoint_id"]), {})
         for index, (channel, value) in enumerate(writes):
-            kept[task_id, WRITES_IDX_MAP.get(channel, index)] = task_path, channel, value
+            # An exception's message may quote a document.
+            safe = describe(value) if isinstance(value, BaseException) else value
+            kept[task_id, WRITES_IDX_MAP.get(channel, index)] = task_path, channel, safe
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """The stock saver's form, so that it can fork these threads."""

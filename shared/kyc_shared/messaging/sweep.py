@@ -73,7 +73,7 @@ class Sweep:
     async def run(self) -> None:
         stopping = self._platform.stopping
         await asyncio.gather(
-            repeat(self._send_unsent, SEND_EVERY_S, stopping),
+            self._platform.keep_doing("sweep", self._send_unsent, SEND_EVERY_S),
             repeat(self._watch_kafka, 1, stopping),
             repeat(self._forget_old, 60, stopping),
         )

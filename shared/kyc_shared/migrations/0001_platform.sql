@@ -6,6 +6,9 @@ CREATE TABLE install (
     hash_key_check text NOT NULL
 );
 
+-- Each master key that may have wrapped something. A process that lacks one does not start.
+CREATE TABLE master_keys (id text PRIMARY KEY);
+
 -- An event stays here until each of its consumers has it in the inbox. A timer is a row whose
 -- due time is in the future.
 CREATE TABLE outbox (

@@ -37,6 +37,7 @@ CREATE TABLE record_states (
     tenant text NOT NULL,
     held_for text,  -- the reference of a legal hold
     erasure_requested_at timestamptz,
+    instructed_at timestamptz,  -- when either of those last changed
     documents_deleted_at timestamptz,
     erased_at timestamptz
 );

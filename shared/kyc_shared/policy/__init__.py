@@ -1,5 +1,6 @@
 """The versioned policy: every threshold and rule that a compliance team owns."""
 
+import re
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -44,21 +45,35 @@ class Policy(Section):
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Sections merge; a key's value, even a table or a list, is replaced whole."""
     return base | {
-        key: _overlay(base[key], value)
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-        else value
-        for key, value in changes.items()
+        name: base[name] | section
+        if isinstance(section, dict) and isinstance(base.get(name), dict)
+        else section
+        for name, section in changes.items()
     }
 
 
-def read_policy(source: str | Path = "default") -> Policy:
-    """Read a shipped policy by name, or a TOML file. Either need only state what it changes."""
+def differences(old: Policy, new: Policy) -> dict[str, tuple[Any, Any]]:
+    """The old and new value of each key that differs."""
+    before, after = (each.model_dump(mode="json", exclude={"name"}) for each in (old, new))
+    return {
+        f"{section}.{key}": (before[section][key], value)
+        for section, values in after.items()
+        for key, value in values.items()
+        if before[section][key] != value
+    }
+
+
+def read_policy(source: str | Path = "default", base: Policy | None = None) -> Policy:
+    """Read a shipped policy by name, or a TOML file, as changes to `base` or to the default."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.toml")}
     path = shipped.get(str(source), Path(source))
     try:
         changes = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Policy.over_default({"name": path.stem, **changes, "stored_as": None})
+        name = changes.get("name", re.sub(r"[^\w.-]", "-", path.stem, flags=re.ASCII)[:64])
+        changes = _overlay(base.model_dump(mode="json") if base else {}, changes)
+        return Policy.over_default(changes | {"name": name, "stored_as": None})
     except FileNotFoundError:
         raise Invalid(f"{source}: not a file, nor one of {', '.join(sorted(shipped))}") from None
     except ValidationError as error:

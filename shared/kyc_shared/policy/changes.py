@@ -3,6 +3,7 @@
 from typing import Any
 
 from kyc_shared.auth import Caller
+from kyc_shared.db import Pool
 from kyc_shared.errors import Conflict, Forbidden, NotFound
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.policy import Policy
@@ -36,6 +37,18 @@ async def propose(
     tx.audit(tenant, "policy", caller.person, "policy.proposed", version=policy.version, **detail)
 
 
+async def backtest_of(pool: Pool, caller: Caller, version: str) -> dict[str, Any]:
+    query = "SELECT backtest FROM policy_proposals WHERE tenant = $1 AND version = $2"
+    backtest: dict[str, Any] | None = await pool.fetchval(query, require_authority(caller), version)
+    if backtest is None:
+        raise _no_proposal(version)
+    return backtest
+
+
+def _no_proposal(version: str) -> NotFound:
+    return NotFound(f"No proposal of {version} is waiting. `kyc policy list` shows them.")
+
+
 async def approve(tx: Transaction, policies: Policies, caller: Caller, version: str) -> None:
     tenant = require_authority(caller)
     await tx.lock([f"policy/{tenant}"])
@@ -45,7 +58,7 @@ async def approve(tx: Transaction, policies: Policies, caller: Caller, version: 
         *(tenant, version, caller.person),
     )
     if proposal is None:
-        raise NotFound(f"No proposal of {version} is waiting. `kyc policy list` shows them.")
+        raise _no_proposal(version)
     if proposal["proposed_by"] == caller.person:
         raise Forbidden("A second person must approve: you proposed this version.")
     if proposal["replaces"] != await tx.db.fetchval(IN_FORCE, tenant):

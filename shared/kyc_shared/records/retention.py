@@ -5,11 +5,11 @@ from collections import Counter
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
 from kyc_shared.policy.retention import RetentionPolicy
-from kyc_shared.records.requests import YEAR
+from kyc_shared.records.requests import YEAR, instruct_again
 from kyc_shared.vault import files_prefix
 
 PAGE = 500
-TOMBSTONES = "erasures"
+TOMBSTONES = "records/erasures"
 
 _FREE = """
 FROM ended_relationships e
@@ -60,8 +60,9 @@ async def apply_retention(platform: Platform, holder: str | None = None) -> Coun
     return done
 
 
-async def erase_again(platform: Platform) -> int:
-    """Erase whoever a restored database has brought back. Returns how many that was."""
+async def catch_up(platform: Platform) -> int:
+    """Apply the holds, requests and erasures that a restore undid. Returns how many it erased."""
+    await instruct_again(platform)
     owners = [name.rpartition("/")[2] for name in await platform.objects.names(TOMBSTONES)]
     count = 0
     for start in range(0, len(owners), PAGE):

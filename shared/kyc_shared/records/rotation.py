@@ -8,6 +8,7 @@ from kyc_shared.platform import Platform
 PAGE = 2000
 # Each table of wrapped keys, with the column that, after the tenant, forms a key's context.
 WRAPPED = {"vault_keys": "owner", "webhook_secrets": "id"}
+IN_USE = " UNION ALL ".join(f"SELECT master_id FROM {table}" for table in WRAPPED)
 
 
 async def rewrap(platform: Platform, actor: str) -> int:
@@ -36,5 +37,8 @@ async def rewrap(platform: Platform, actor: str) -> int:
             done[table] += len(rows)
             after = rows[-1][0]
     async with platform.transaction() as tx:
+        await tx.db.execute(
+            f"DELETE FROM master_keys WHERE id <> $1 AND id NOT IN ({IN_USE})", keyring.master_id
+        )
         tx.audit(ALL_TENANTS, "vault", actor, "vault.rotated", master_id=keyring.master_id, **done)
     return done.total()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kyc_checks.job import Job
-from kyc_shared.application import DocumentHolder
+from kyc_shared.application import Application, DocumentHolder
 from kyc_shared.lists import Party, parties_of
 
 
@@ -15,11 +15,18 @@ class PartyJob(Job):
 
 
 async def everyone(job: Job) -> list[Party]:
-    """The declared parties, and whoever identity has read from a document."""
+    """The declared parties, those that a correction replaced, and whoever a document named."""
     holders = [
         DocumentHolder.model_validate(await job.box.record(ref)) for ref in job.request.holders
     ]
-    return parties_of(job.application, holders)
+    parties = parties_of(job.application, holders)
+    for ref in job.request.inputs.earlier_details:
+        known = {party.subject for party in parties}
+        earlier = parties_of(Application.model_validate(await job.box.record(ref)), [])
+        parties += [
+            Party("before_correction", p.subject) for p in earlier if p.subject not in known
+        ]
+    return parties
 
 
 async def to_screen(job: Job) -> list[Party]:
