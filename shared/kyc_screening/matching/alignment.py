@@ -12,8 +12,6 @@ from kyc_screening.matching.names import MINOR_ROLES, Form, Joint
 from kyc_screening.matching.words import SAME, Likeness, is_patronymic, joint_likeness, likeness
 
 _Alike = tuple[int, int, Likeness]  # a place in each name, and how their words are alike
-# The most doubt that one initial can remove.
-_MOST_MISSED = max(weights.ONLY_LISTED.values()) + max(weights.ONLY_SUBJECT.values())
 
 
 class Pair(NamedTuple):
@@ -38,14 +36,16 @@ def align(subject: Form, listed: Form, spare: float = inf, rate: float = 1) -> l
     """
     if subject.core.bit_count() == 1 and subject.is_person and not _may_be(subject, listed):
         return None
-    alike = [
-        (i, j, found)
-        for i, a in enumerate(subject.words)
-        for j, b in enumerate(listed.words)
-        if (found := likeness(a, b))
-    ]
-    offers = _joint_pairs(subject, listed)
-    if more := _joint_pairs(listed, subject):
+    alike, same_subject, same_listed = [], 0, 0
+    for i, a in enumerate(subject.words):
+        for j, b in enumerate(listed.words):
+            if found := likeness(a, b):
+                alike.append((i, j, found))
+                if found is SAME:
+                    same_subject |= 1 << i
+                    same_listed |= 1 << j
+    offers = _joint_pairs(subject, listed, same_listed)
+    if more := _joint_pairs(listed, subject, same_subject):
         offers += [Pair(pair[1], pair[0], *pair[2:]) for pair in more]
     if not offers and subject.is_person and _at_best(subject, listed, alike, rate) + spare < 0:
         return None
@@ -101,16 +101,42 @@ def _may_be(subject: Form, listed: Form) -> bool:
 
 def _at_best(subject: Form, listed: Form, alike: list[_Alike], rate: float) -> float:
     """An upper bound on `rate` times the agreement less the doubt, for people's names."""
-    best = [-weights.ONLY_LISTED[role] for role in listed.roles]
-    alone = [weights.ONLY_SUBJECT[role] for role in subject.roles]
+    roles, subject_roles = listed.roles, subject.roles
+    gains: dict[int, float] = {}  # by place in the listed name
+    paired = 0
     for i, j, found in alike:
-        alone[i] = 0
-        doubt = found.doubt if "p" not in (subject.roles[i], listed.roles[j]) else 0
-        best[j] = max(best[j], rate * listed.weight(j) - doubt)
-    if "i" in subject.roles or "i" in listed.roles:
-        initials = subject.roles.count("i") + listed.roles.count("i")
-        return sum(best) - sum(alone) + initials * (rate * weights.INITIAL + _MOST_MISSED)
-    return sum(best) - sum(alone)
+        paired |= 1 << i
+        doubt = 0 if roles[j] == "p" or subject_roles[i] == "p" else found.doubt
+        gains[j] = max(gains.get(j, -inf), rate * listed.weight(j) - doubt)
+    for i, a in enumerate(subject.words):
+        for j, b in enumerate(listed.words):
+            if a.text[0] == b.text or b.text[0] == a.text:
+                paired |= 1 << i
+                gains[j] = max(gains.get(j, -inf), rate * weights.INITIAL - weights.LATER_INITIAL)
+    best, reached, lacks_listed, lacks_subject = 0.0, "", 0, 0
+    for j, role in enumerate(roles):
+        best += max(gains.get(j, -inf), -weights.ONLY_LISTED[role])
+        if j in gains:
+            reached += role
+        else:
+            lacks_listed += role not in MINOR_ROLES
+    for i, role in enumerate(subject_roles):
+        if not paired >> i & 1:
+            best -= weights.ONLY_SUBJECT[role]
+            lacks_subject += role != "p"
+    if lacks_listed and lacks_subject:
+        best -= min(weights.CONTRADICTION, weights.DIVERGENCE)
+    best -= weights.FURTHER_DIFFERENCE * max(lacks_listed - 1, lacks_subject - 1, 0)
+    return best - sum([doubt for _, doubt in _unmatched_names(roles, reached)])
+
+
+def _unmatched_names(roles: str, matched: str) -> list[tuple[str, float]]:
+    found = []
+    if "g" not in matched and "m" not in matched and "g" in roles:
+        found.append(("no listed given name is matched", weights.NO_GIVEN_NAME))
+    if "f" not in matched and "s" not in matched and "f" in roles:
+        found.append(("the listed family name is not matched", weights.NO_FAMILY_NAME))
+    return found
 
 
 def _merit(pair: Pair) -> float:
@@ -151,11 +177,13 @@ def _joints(form: Form) -> dict[bytes, list[Joint]]:
     return by_key
 
 
-def _joint_pairs(split: Form, whole: Form) -> list[Pair]:
+def _joint_pairs(split: Form, whole: Form, settled: int) -> list[Pair]:
+    """`settled` has a bit for each word of `whole` that the other name has too."""
     pairs = []
-    joints = _joints(split)
     for at, single in enumerate(whole.words):
-        for bits, text, _ in joints.get(single.joint_key, ()):
+        if settled >> at & 1:
+            continue
+        for bits, text, _ in _joints(split).get(single.joint_key, ()):
             alike = joint_likeness(text, single)
             # A word does not swallow its neighbour if it is as near without it.
             if alike and OSA.distance(text, single.text) < min(
@@ -208,11 +236,9 @@ def _remarks(subject: Form, listed: Form, pairs: list[Pair]) -> Iterator[Pair]:
     if len(main) > 1 and all(pair.doubt > weights.VARIANT for pair in pairs if pair.firm):
         yield Pair(0, 0, "no part agrees closely", 0, weights.NOTHING_SURE)
     if listed.is_person:
-        matched = {listed.roles[at] for at in places(sum(pair.listed for pair in pairs))}
-        if "g" in listed.roles and matched.isdisjoint("gm"):
-            yield Pair(0, 0, "no listed given name is matched", 0, weights.NO_GIVEN_NAME)
-        if "f" in listed.roles and matched.isdisjoint("fs"):
-            yield Pair(0, 0, "the listed family name is not matched", 0, weights.NO_FAMILY_NAME)
+        matched = [listed.roles[at] for at in places(sum([pair.listed for pair in pairs]))]
+        for how, doubt in _unmatched_names(listed.roles, "".join(matched)):
+            yield Pair(0, 0, how, 0, doubt)
 
 
 def _leftovers(
