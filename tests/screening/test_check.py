@@ -29,7 +29,7 @@ def policy(**sanctions):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    services = ("intake", "orchestrator", "sanctions", "review")
+    services = ("intake", "orchestrator", "identity", "address", "sanctions", "review")
     with Stack(tmp_path_factory.mktemp("screening"), services=services) as running:
         yield running
 

@@ -71,11 +71,13 @@ FILES = {
 <IndividualEntityShip>Individual</IndividualEntityShip><DOB>23/09/1971</DOB><DOB>dd/mm/1970</DOB>
 <PassportNumber>AB778812</PassportNumber><Nationality>Peru</Nationality>
 </Designation></Designations>""",
-    "uk.csv": "Report Date: 06-Apr-2024\nUnique ID,Name 6,Name 1,Name type,Name non-latin script,"
+    "uk.csv": "Report Date: 06-Apr-2024\n"
+    "Unique ID,Name 6,Name 1,Name type,Name non-latin script,"
     "Regime Name,Designation Type,D.O.B,Nationality(/ies),Passport number\n"
     "10,The Kestrel,,Alias,,ALPHA,Individual,23/09/1971,Peru,AB778812\n"
     "10,KESTRELMORE,Dorian,Primary Name,Дориан,ALPHA,Individual,23/09/1971,Peru,AB778812\n",
-    "ofsi.csv": "Last Updated,06/04/2024\nName 6,Name 1,DOB,Nationality,Passport Details,Group Type,"
+    "ofsi.csv": "Last Updated,06/04/2024\n"
+    "Name 6,Name 1,DOB,Nationality,Passport Details,Group Type,"
     "Alias Type,Regime,Group ID\nThe Kestrel,,23/09/1971,(1) Peruvian,,Individual,AKA,ALPHA,10\n"
     "KESTRELMORE,Dorian,00/00/1970,,AB778812 (issued 27.11.2021),Individual,Prime Alias,ALPHA,10\n",
     "csl.csv": "_id,source,entity_number,type,programs,name,end_date,alt_names,nationalities,"
