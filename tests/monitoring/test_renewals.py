@@ -5,7 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from kyc_monitoring.risk import tier_of
+from kyc_shared.application import DocumentHolder
+from kyc_shared.events.accounts import Outcome
+from kyc_shared.events.customers import CustomerApproved
+from kyc_shared.ids import new_id
 from kyc_shared.policy import Policy
+from tests.monitoring.support import VORLAK
 from tests.support.stack import application, eventually
 
 HEADER = "reference,name,date_of_birth,risk_tier,verified_on,document_expires_on\n"
@@ -48,6 +53,31 @@ def test_an_approved_renewal_closes_the_case_and_opens_no_account(bank):
     (customer,) = bank.get("/v1/customers")["items"]
     assert (customer["renewing"], customer["risk_tier"]) == (False, "low")
     assert bank.import_book(EXPIRED)["unchanged"] == 1
+
+
+def test_a_documents_holder_is_screened_and_its_expiry_makes_re_kyc_due(bank):
+    declared = application()
+    holder = DocumentHolder(name="Zoltan Vorlak", expires_on=years_ago(0.1))
+
+    async def approve(platform):
+        box = platform.vault.create(bank.tenant, new_id("app"))
+        outcome = Outcome(
+            status="approved",
+            at=datetime.now(UTC),
+            automatic=True,
+            inputs={"kind": "person", "details": box.add("details", declared), "documents": {}},
+            policy_version="test",
+            holders=[box.add("holder", holder)],
+        )
+        async with platform.transaction() as tx:
+            box.store(tx)
+        return box.owner, CustomerApproved(outcome=outcome)
+
+    bank.publish(VORLAK)
+    bank.emit(*bank.call(approve))
+    assert bank.case(declared["reference"])["hits"][0]["subject_role"] == "document_holder"
+    renewal = bank.case(declared["reference"], kind="renewal")
+    assert renewal["reason_codes"] == ["renewal_document_expired"]
 
 
 def test_a_renewal_by_someone_else_renews_nothing(bank):

@@ -6,12 +6,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import structlog
+
 from kyc_monitoring import feeds
 from kyc_monitoring.feeds import FeedSettings, FetchFailed
 from kyc_screening import BadInput, Entry, Watchlist, read_list
 from kyc_screening.dates import parse_birth
 from kyc_screening.readers.draft import Draft
 from kyc_shared import lists
+from kyc_shared.db import is_outage
 from kyc_shared.errors import Invalid
 from kyc_shared.events import Event, topics
 from kyc_shared.events.lists import FeedEntry, ListDelta, ListPublished
@@ -23,8 +26,11 @@ from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring import deliveries
 from kyc_shared.monitoring.deliveries import Commit, Delivery, Origin
 from kyc_shared.platform import Platform
+from kyc_shared.telemetry import describe
 
 NAME = "list-feed"
+
+log = structlog.get_logger()
 
 
 class OutOfStep(Invalid):
@@ -77,7 +83,13 @@ class ListFeed:
         except (BadInput, FetchFailed, Invalid, ListsUnusable) as fault:
             cause = "out_of_step" if isinstance(fault, OutOfStep) else "unreadable"
             refused = Delivery(data.list, causes={cause: str(fault).replace("\0", "")})
-            return lambda tx: deliveries.quarantine(tx, origin, refused)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            # An outsider's event must never stop the service that screens the book.
+            log.error("list_feed_failed", event_id=event.id, **describe(error))
+            refused = Delivery(data.list, causes={"unreadable": "it could not be processed"})
+        return lambda tx: deliveries.quarantine(tx, origin, refused)
 
     async def _watchlist(self, tenant: str, data: ListPublished | ListDelta) -> Watchlist:
         if isinstance(data, ListPublished):
