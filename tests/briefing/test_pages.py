@@ -22,7 +22,7 @@ def test_an_analyst_writes_checks_edits_and_approves_a_brief_for_a_case(ana, bri
     new = f"{briefing.info['briefing_url']}/briefs/new?case={case}"
     page = visit(briefing, new, "analyst", person="ana", tenant=ana.tenant)
     files = [file("2023.pdf", as_pdf(annual())), file("2024.html", b"")]
-    page.get_by_label("Reports").set_input_files(files)
+    page.get_by_label("Reports PDF").set_input_files(files)
     page.get_by_role("button", name="Write the brief").click()
 
     expect(page.locator("article")).to_contain_text(

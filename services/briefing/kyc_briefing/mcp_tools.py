@@ -65,7 +65,7 @@ class Endpoint:
         request.state.caller = caller = await caller_for_key(self._platform.pool, key)
         if caller.role not in briefs.ROLES:
             raise Forbidden(f"This needs a key with the role {' or '.join(briefs.ROLES)}.")
-        await self._app(scope, receive, send)
+        await self._app(dict(scope), receive, send)  # a copy, since it puts itself in as the app
 
     async def start_brief(
         self,

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from kyc_briefing import briefs, reports, review, views
 from kyc_briefing.api import Format, VersionNumber, exported, worker_of
 from kyc_briefing.briefs import Focus, NewBrief
+from kyc_briefing.ledger.figure import Passage
 from kyc_briefing.views import Opened, open_brief
 from kyc_briefing.writing.export import body_html
 from kyc_shared import web
@@ -40,6 +41,22 @@ Reading = Annotated[Opened, Depends(_opened)]
 
 def _people(text: str) -> list[str]:
     return [name for name in re.split(r"[,;\n]", text) if name.strip()]
+
+
+def _drawn(passage: Passage, down: int, across: int) -> list[list[tuple[str, int, bool]]]:
+    """A table's top rows and those around one cell: text, span, and whether it is that one."""
+    near = [n for n in range(len(passage.edges)) if n < 4 or abs(n - down) <= ROWS_AROUND]
+    lines = sorted({edge for n in near for pair in passage.edges[n] for edge in pair})
+    rows = []
+    for n in near:
+        cells, at = [], 0
+        for index, (text, pair) in enumerate(zip(passage.rows[n], passage.edges[n], strict=True)):
+            first, stop = map(lines.index, pair)
+            cells += [("", first - at, False)] * (first > at)
+            cells.append((text, max(stop - first, 1), (n, index) == (down, across)))
+            at = stop
+        rows.append(cells)
+    return rows
 
 
 @router.get("")
@@ -105,8 +122,7 @@ async def brief_page(request: Request, opened: Reading) -> Response:
 @router.get("/{brief_id}/figures/{figure_id}")
 async def figure_page(request: Request, opened: Reading, figure_id: str) -> Response:
     cited, passage = await opened.figure(figure_id)
-    row = cited.figure.at[0]
-    rows = [(i, r) for i, r in enumerate(passage.rows) if i < 4 or abs(i - row) <= ROWS_AROUND]
+    rows = _drawn(passage, cited.figure.at[0], cited.figure.at[1])
     context: dict[str, Any] = {
         "cited": cited,
         "passage": passage,

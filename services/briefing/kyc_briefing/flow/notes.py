@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from kyc_briefing.ledger.figure import Figure, Report
 from kyc_briefing.writing.compose import Analysis
@@ -47,16 +47,17 @@ REDUCE = (
 
 
 class SectionSummary(BaseModel):
-    points: list[str]
+    # Servers that can enforce the limit do. From others, a longer answer is cut, not refused.
+    points: list[str] = Field(json_schema_extra={"maxItems": MAX_SECTION_POINTS})
 
 
 class Point(BaseModel):
     text: str
-    notes: list[str]
+    notes: list[str] = Field(json_schema_extra={"maxItems": 2 * MAX_SOURCES_SHOWN})
 
 
 class Summary(BaseModel):
-    points: list[Point]
+    points: list[Point] = Field(json_schema_extra={"maxItems": MAX_POINTS})
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 
 from kyc_briefing.ledger.amounts import Measure, measure_in, uses_decimal_comma
@@ -15,7 +16,7 @@ from kyc_briefing.ledger.labels import without_periods
 from kyc_briefing.ledger.periods import Calendar
 from kyc_briefing.ledger.prose import read_prose, sentences
 from kyc_briefing.ledger.tables import Surroundings, column_when, read_table
-from kyc_briefing.reading.blocks import Block, Paragraph, Reading, Table
+from kyc_briefing.reading.blocks import Block, Cell, Paragraph, Reading, Table
 from kyc_briefing.reading.formats import read
 from kyc_documents.errors import Unreadable
 from kyc_documents.text import Box
@@ -40,7 +41,7 @@ def read_report(content: bytes, name: str) -> Report:
     if not reading.blocks:
         raise Unreadable("report_illegible" if reading.unread_pages else "report_empty")
     blocks, parts = list[Block](), dict[int, list[Part]]()
-    for block in reading.blocks:
+    for block in (each for whole in reading.blocks for each in _without_sentences(whole)):
         if isinstance(block, Table) and (found := parts_of(block)):
             parts[len(blocks)] = found
         elif isinstance(block, Table):  # it only lays out text
@@ -68,10 +69,27 @@ def read_report(content: bytes, name: str) -> Report:
     )
 
 
+def _without_sentences(block: Block) -> list[Block]:
+    """A row that is one sentence, as in a spreadsheet's notes, is read as a paragraph."""
+    if isinstance(block, Paragraph) or block.page:
+        return [block]
+    above, rows, below = list[Block](), list[list[Cell]](), list[Block]()
+    begun = False
+    for row in block.rows:
+        text = row[-1].text
+        if len(row) == 1 and text.endswith(".") and text.count(" ") > 5:
+            (below if begun else above).append(Paragraph(text, row[0].place or block.place))
+        else:
+            rows.append(row)
+            begun |= len(row) > 1
+    return [*above, *([replace(block, rows=rows)] if rows else []), *below]
+
+
 def _passage(block: Block) -> Passage:
     if isinstance(block, Paragraph):
         return Passage(block.place, block.text)
-    return Passage(block.place, rows=[[cell.text for cell in row] for row in block.rows])
+    edges = [] if block.page else [[(c.left, c.right) for c in row] for row in block.rows]
+    return Passage(block.place, "", [[cell.text for cell in row] for row in block.rows], edges)
 
 
 def _named_periods(passages: list[Passage], parts: dict[int, list[Part]]) -> Iterator[When]:

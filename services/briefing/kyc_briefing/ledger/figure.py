@@ -42,7 +42,8 @@ class Figure:
 
     @property
     def label(self) -> str:
-        label = f"{self.group}: {self.row}" if self.group and self.row else self.group or self.row
+        repeats = self.group.casefold() in self.row.casefold()
+        label = self.row if repeats else f"{self.group}: {self.row}".removesuffix(": ")
         return f"{label} – {self.column}" if label and self.column else label or self.column
 
     @property
@@ -75,6 +76,8 @@ class Passage:
     location: str
     text: str = ""
     rows: list[list[str]] = field(default_factory=list)
+    # Each cell's left and right, to draw a table that has no page to show.
+    edges: list[list[tuple[float, float]]] = field(default_factory=list)
 
 
 @dataclass

@@ -60,13 +60,13 @@ class Calendar:
                     year_ends[(_nearest_month(day) + 12 - when.months) % 12] += 1
             elif when.year and not when.month:
                 names[when.year] += count
-        # For each month end, the day near it that the document names most.
-        near = (d for d, _ in days.most_common()[::-1] if _is_near_month_end(d))
-        self._days = {_nearest_month(day): day for day in near}
         self._by_weeks = any(
             when.months and (day := _day(when)) and day != _month_end(_nearest_month(day))
             for when in counted
         )
+        # For each month end, the day near it that the document names most.
+        near = (d for d, _ in days.most_common()[::-1] if _is_near_month_end(d))
+        self._days = {_nearest_month(day): day for day in near if day.day > 1 or self._by_weeks}
         self._last_month = year_ends.most_common(1)[0][0] if year_ends else None
         self.annual = lengths[12] > sum(lengths.values()) / 3 or bool(_ANNUAL.search(text, 0, 3000))
         often = max(days.values(), default=0) / 3
@@ -116,7 +116,7 @@ class Calendar:
             when = When(year, when.month, when.day, when.months)
         assert when.year
         if day := _day(when):
-            if day.day == 1 and when.months == 0 and day not in self._days.values():
+            if day.day == 1 and when.months == 0 and not self._by_weeks:
                 day -= timedelta(days=1)  # an opening balance is the night before's closing one
             return self._on(day, when.months)
         if when.month and 1 <= when.month <= 12:
