@@ -158,6 +158,10 @@ def test_sentences(sentence, expected):
     [
         'Results\n\n$m,2023,2022\n,,\nRevenue,"1,250.5","1,100.0"\n',
         "Results;;\r\n$m;2023;2022\r\nRevenue;1.250,5;1.100,0\r\n",
+        "$m;2023;2022\nRevenue;1 250,5;1 100,0\n",
+        "Exported on,3 May 2024\n\n$m,2023,2022\nRevenue,1.2505e+03,１１００．０\n",
+        "Year,Revenue ($m)\n2023,1250.5\n2022,1100.0\n",
+        "Item,Year,$m\nRevenue,2023,1250.5\nRevenue,2022,1100.0\n",
         "$m\t2023\t2022\nRevenue\t1250.5\t1100.0\n",
     ],
 )

@@ -170,7 +170,8 @@ class Notes:
         faults = []
         for point in answer.points[:MAX_POINTS]:
             text = self.marked(point.text)
-            sources = [s for name in point.notes if name in by_id for s in by_id[name].sources]
+            names = re.findall(r"\bN\d+\b", " ".join(point.notes))
+            sources = [s for name in names if name in by_id for s in by_id[name].sources]
             sources += [c.source for name in figures_in(text) if (c := self._sources.find(name))]
             note = Note(text, list(dict.fromkeys(sources)))
             if fault := self.fault_of(note, allowed):

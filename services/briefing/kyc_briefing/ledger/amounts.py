@@ -42,7 +42,8 @@ DIGITS = (
 
 _CELL = re.compile(
     rf"(?P<before>[-−–(+ ]*(?P<currency>{CURRENCY})?[-−–(+ ]*)"
-    rf"(?P<digits>\d{{1,3}}(?: \d{{3}}){{1,6}}(?:[.,]\d{{1,8}})?|{DIGITS}) ?\)? ?"
+    rf"(?P<digits>\d{{1,3}}(?: \d{{3}}){{1,6}}(?:[.,]\d{{1,8}})?|{DIGITS})"
+    r"(?:[eE](?P<exponent>[-+]\d\d?))?(?P<minus>-$)? ?\)? ?"
     rf"(?P<scale>(?i:{SCALE_WORD}|bn|mn|[mk])\b|B\b)? ?"
     rf"(?P<unit>%|x|p|c|pp|pts|bps|cents|years?|days|{CURRENCY})? ?\)?"
     r"(?: ?(?:\([a-z\d]{1,2}\)|[*†‡¹²³]))*"
@@ -94,7 +95,9 @@ def amount_in_cell(text: str, decimal_comma: bool) -> Amount | None:
     match = _CELL.fullmatch(text)
     if not match or (number := number_of(match["digits"], decimal_comma)) is None:
         return None
-    negative = any(sign in match["before"] for sign in "-−–(")
+    negative = match["minus"] or any(sign in match["before"] for sign in "-−–(")
+    if match["exponent"]:
+        number = Decimal(f"{number.scaleb(int(match['exponent'])):f}")
     scale = SCALES[match["scale"].lower()] if match["scale"] else None
     unit = _UNITS.get(match["unit"]) or CURRENCIES.get(match["currency"])
     return Amount(-number if negative else number, scale, unit)

@@ -13,6 +13,8 @@ from kyc_briefing.reading.blocks import Cell, Table
 MAX_SPREAD = 20
 _RANGE = re.compile(r"[$€£]?[\d.,]+ ?%? ?(?:[-–—]|to) ?[$€£]?[\d.,]+ ?%?(?: years)?")
 _CHANGE = re.compile(r"(?:percent(?:age)?|%) change", re.I)
+# As in "Exported on | 3 May 2024", whose date is not the period of anything.
+_ABOUT_THE_FILE = re.compile(r"#|(?:exported|generated|created|printed|downloaded|updated)\b", re.I)
 _TITLE = re.compile(
     r"statements? of|balance sheets?$|(?:income|flows?) statements?$|subsidiaries$|^exhibit \d"
     r"|^the .* company$|\b(?:inc|ltd|limited|plc|corp|corporation)\.?$",
@@ -60,12 +62,16 @@ def parts_of(table: Table) -> list[Part]:
     def over_columns(cell: Cell) -> bool:
         # Numbers are set to the right, so a centred heading may end before they begin.
         room = edge - label_left
+        if not room:  # the labels are not on the left
+            return when_in(cell.text) != NEVER or measure_in(cell.text).scale is not None
         return cell.right > edge - room / 8 and cell.left > label_left + room / 2
 
     groups: list[tuple[list[list[Cell]], Part]] = [([], Part())]
     for index, (row, found) in enumerate(zip(table.rows, values, strict=True)):
         headings, part = groups[-1]
         heads = [] if found else [c for c in row if over_columns(c) and not _is_blank(c.text)]
+        if len(row) <= 2 and not headings and _ABOUT_THE_FILE.match(row[0].text):
+            continue
         begun = any(line.values for line in part.lines)
         if heads and begun and not _restarts(table.rows[index : index + 4], values[index:]):
             # One date across the columns heads rows, and leaves the columns' names standing.
@@ -86,6 +92,7 @@ def parts_of(table: Table) -> list[Part]:
                 headings.append(heads)
         else:
             words = row[: found[0]] if found else row
+            words = words or [cell for cell in row if not is_value(cell.text)][:1]  # on the right
             label = " ".join(cell.text for cell in words if not _is_blank(cell.text))
             nothing_but_dashes = not found and len(row) > 1 and _is_blank(row[-1].text)
             part.lines.append(
@@ -158,8 +165,10 @@ def _assign(heads: list[Cell], part: Part, spans: bool) -> None:
     for cell, indexes in zip(heads, under, strict=True):
         for index in indexes:
             columns[index].headings.append(cell.text)
+        # One heading alone, or a scale that is not one column's own, speaks for the whole table.
+        general = not indexes or (len(indexes) > 2 and cell.text.endswith(")"))
         if (len(heads) == 1 and not is_year(cell.text)) or (
-            len(indexes) > 2 and measure_in(cell.text).scale and cell.text.endswith(")")
+            general and measure_in(cell.text).scale
         ):
             part.notes.append(cell.text)
 

@@ -24,7 +24,11 @@ _ONLY_TIME = re.compile(
 @lru_cache(maxsize=4096)
 def cleaned(text: str) -> str:
     """Without note marks, statements of scale, and punctuation left hanging."""
-    text = " ".join(_NOISE.sub(" ", text).split()).replace(" ,", ",").strip(" ,:;–—-$")
+    text = (
+        " ".join(_NOISE.sub(" ", text).replace("( )", "").split())
+        .replace(" ,", ",")
+        .strip(" ,:;–—-$")
+    )
     return text if len(text) <= MAX_LENGTH else text[:MAX_LENGTH].rpartition(" ")[0] + "…"
 
 

@@ -214,6 +214,10 @@ class _Part:
         amounts = [
             (i, amount) for i in line.values if (amount := self._amounts.get((line.index, i)))
         ]
+        for i, _ in amounts:  # a column named "Year" dates its row
+            heading = self._columns[self._part.column_of(cells[i])].text
+            if is_year(cells[i].text) and re.fullmatch(r"(?i)(?:fiscal )?year|period|fy", heading):
+                dated = when_in(cells[i].text)
         row_signs = {amount.unit for _, amount in amounts}
         for i, amount in amounts:
             index = self._part.column_of(cells[i])
@@ -231,6 +235,8 @@ class _Part:
             alone = _STANDS_ALONE.match(name) or (row.name and _ADDS_NOTHING.fullmatch(group.name))
             over = "" if alone else group.name
             figure = Figure(str(amount.number), scale, unit, period, name, over, column.name)
+            if row.when.year and column.name and not without_periods(row.text):
+                figure.row, figure.column = column.name, ""  # the periods run down the side
             yield self._placed(figure, line.index, i, quote)
         if re.search(r"\d,\d{3}|\$ ?\d", row.text):
             yield from self._inside_label(n, line, dated, quote)

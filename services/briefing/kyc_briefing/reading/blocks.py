@@ -44,8 +44,12 @@ class Reading:
     unread_pages: list[int] = field(default_factory=list)
 
 
+# Invisible marks go, and full-width digits and signs become ordinary ones.
+_PLAIN = {0x200B: None, 0xAD: None} | {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
+
 def tidy(text: str) -> str:
-    return " ".join(text.replace("\u200b", "").replace("\xad", "").split())
+    return " ".join((text if text.isascii() else text.translate(_PLAIN)).split())
 
 
 _OPENERS = {"$", "€", "£", "¥", "₹", "US$", "(", "$(", "($", "$ ("}
