@@ -1,10 +1,14 @@
 """The console in a real browser."""
 
+from datetime import date
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.evidence import read_documents
+from kyc_screening.model import Subject
+from tests.console.evidence import HIT, read_documents, screened
 from tests.support.browser import PHONE, browser, visit  # noqa: F401
+from tests.support.stack import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -139,3 +143,26 @@ def test_every_page_names_its_controls_and_fits_a_phone(desk, enter):
         assert page.goto(f"/{address}").status == 200
         assert page.evaluate(UNNAMED) == []
         assert page.evaluate("document.documentElement.scrollWidth") == 390, address
+
+
+def test_a_monitoring_case_shows_an_imported_customer_and_its_own_choices(desk, enter):
+    async def imported(box):
+        subject = Subject(HIT.subject_name, date_of_birth=date(1990, 4, 12))
+        details = box.add("subjects", [("applicant", subject.pack().decode())])
+        return {"details": details}, [screened(box)]
+
+    case = desk.plant(imported, "monitoring", ["sanctions_hit"])
+    page = enter(f"/cases/{case['id']}", "analyst")
+    expect(page.get_by_role("heading", level=1)).to_have_text(HIT.subject_name)
+    expect(page.locator(".hit")).to_contain_text("1990-04-12")
+    page.get_by_role("button", name="Claim").click()
+    page.get_by_label("True match", exact=True).check()
+    page.get_by_label("Confirm", exact=True).check()
+    page.get_by_label("Confirmed sanctions match").check()
+    page.get_by_label("Justification").fill("Same birth year and nationality.")
+    page.get_by_role("button", name="Record the decision").click()
+    [taken] = eventually(lambda: desk.audit(case, "decision.taken"))
+    assert (
+        taken["detail"].items()
+        >= {"decision": "reject", "hit_verdicts": {HIT.id: "true_match"}}.items()
+    )

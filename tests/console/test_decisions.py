@@ -1,12 +1,14 @@
 """Claims and decisions, through the API."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from threading import Barrier
 
 import pytest
 
 from kyc_review.scheduler import survey
 from tests.console.desk import verdicts
+from tests.console.evidence import read_documents
 from tests.support.stack import JPEG, eventually
 
 
@@ -247,3 +249,31 @@ def test_a_queue_that_is_behind_raises_one_alert(desk):
         desk.decide(case, "approve")
     desk.on_platform(survey)
     assert alerts() == []
+
+
+def test_a_hit_whose_applicant_never_answers_is_escalated_and_can_be_rejected(desk):
+    case, senior = desk.case("Sanctions-Hit"), desk.api("senior")
+    desk.decide(case, "request_more", check="identity", new_document=True)
+    waiting = desk.becomes(case, status="waiting_for_applicant")
+    assert (datetime.fromisoformat(waiting["due_at"]) - datetime.now(UTC)).days == 29
+    desk.age(case, "due_at", "1 minute")
+    desk.becomes(case, assigned_to="senior")
+    assert senior.get("/v1/cases?view=overdue").json()["items"][0]["id"] == case["id"]
+    false = verdicts(case, False)
+    assert desk.decide(case, "approve", "senior", hit_verdicts=false).status_code == 409
+    page = desk.pages("senior").get(f"/cases/{case['id']}").text
+    assert (
+        'name="decision" value="reject"' in page and 'name="decision" value="approve"' not in page
+    )
+    assert desk.decide(case, "reject", "senior", reason_codes=["other"]).status_code == 202
+    desk.reaches(case, "rejected")
+
+
+def test_no_new_document_is_asked_of_an_applicant_who_cannot_send_one(desk):
+    async def replaced_five_times(box):
+        inputs, findings = await read_documents(box)
+        return inputs | {"revision": 6}, findings
+
+    case = desk.plant(replaced_five_times)
+    assert desk.decide(case, "request_more", check="identity", new_document=True).status_code == 409
+    assert desk.decide(case, "request_more", check="identity").status_code == 202

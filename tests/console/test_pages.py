@@ -10,16 +10,18 @@ import httpx
 
 from kyc_review.console import marks
 from kyc_review.figures import compute
-from kyc_shared import operations
+from kyc_review.playbook import SHIPPED
+from kyc_shared import operations, reasons
+from kyc_shared.ids import new_id
 from tests.console.desk import Desk
-from tests.console.evidence import HIT, read_documents
+from tests.console.evidence import HIT, read_documents, screened
 from tests.support.stack import application, eventually
 
 
 def test_each_view_of_a_document_is_audited_and_a_masked_one_is_never_served(desk):
     case, pages = desk.plant(read_documents), desk.pages("auditor")
     here = f"/cases/{case['id']}"
-    [portrait] = set(re.findall(r"/files/(portrait_\w+)", pages.get(here).text))
+    [portrait] = set(re.findall(r"/files/(portrait_[\w:]+)", pages.get(here).text))
     for _ in range(2):
         image = pages.get(f"{here}/files/{portrait}")
         assert image.headers["content-type"] == "image/jpeg"
@@ -31,6 +33,29 @@ def test_each_view_of_a_document_is_audited_and_a_masked_one_is_never_served(des
     masked = row["snapshot"]["inputs"]["documents"]["identity_document"]
     assert pages.get(f"{here}/files/{masked}").status_code == 404
     assert masked not in pages.get(f"{here}/export").text
+
+
+def test_a_case_that_read_no_document_shows_none(desk):
+    """Only the identity check can tell whether an upload must stay masked."""
+
+    async def signal(box):
+        inputs, _ = await read_documents(box)
+        uploads.update(inputs["documents"])
+        found = {"status": "inconclusive", "linked": [other["application_id"]]}
+        return inputs, [{"check": "identity", **found}]
+
+    other, uploads = desk.case(), {}
+    case, pages = desk.plant(signal, "monitoring", ["shared_device"]), desk.pages("analyst")
+    text = pages.get(f"/cases/{case['id']}").text
+    assert f"/cases/{other['id']}" in text and "/files/" not in text
+    assert pages.get(f"/cases/{case['id']}/files/{uploads['identity_document']}").status_code == 404
+    link = {"person": "analyst", "applicant": other["reference"]}
+    desk.api("admin").post("/v1/staff/link", json=link)
+    assert desk.claim(case).status_code == 403
+
+
+def test_every_shipped_playbook_note_is_for_a_known_reason():
+    assert SHIPPED.keys() <= reasons.catalogue().keys()
 
 
 def test_an_erased_case_still_shows_its_record(desk):
@@ -120,6 +145,8 @@ def test_auditors_search_page_and_export_the_trail(desk):
     assert list(map(json.loads, reversed(lines))) == first["items"] + rest["items"]
     assert auditor.get("/v1/audit", params=query | {"until": "2020-01-01"}).json()["items"] == []
 
+    assert auditor.get("/v1/audit", params={"since": "0001-01-01T00:00+05:00"}).status_code == 422
+
     form = query | {"subject": case["reference"], "since": "", "format": "csv"}
     sheet = desk.pages("auditor").get("/audit/export", params=form).content.decode("utf-8-sig")
     assert [row["actor"] for row in csv.DictReader(io.StringIO(sheet))] == ["'=1+1"] * 3
@@ -182,3 +209,35 @@ def test_marks_fall_on_the_right_words():
     assert marked(marks.differing("1990-04-12", "1990-12-04")) == ["1990-04-12"]
     assert marked(marks.matching(HIT, "entry")) == ["VARKOLEV", "Dmitry"]
     assert marked(marks.matching(HIT.model_copy(update={"parts": ()}), "subject")) == ["Varkolev"]
+
+
+def test_a_dead_letter_is_not_dismissed_while_something_may_wait_for_it(desk):
+    def dismiss(tenant, subject):
+        item = new_id("op")
+        statement = "INSERT INTO operations VALUES (%s, %s, 'dead_letter', %s, '{}')"
+        desk.stack.sql(statement, item, tenant, subject)
+        path = f"/v1/operations/{item}/resolution"
+        answer = desk.api("admin").post(path, json={"resolution": "dismiss"})
+        desk.stack.sql("DELETE FROM operations WHERE id = %s", item)
+        return answer.status_code
+
+    case, customers_case = desk.case(), desk.plant(read_documents, "monitoring")
+    assert dismiss(desk.tenant, case["application_id"]) == 409
+    assert dismiss(desk.tenant, customers_case["application_id"]) == 409
+    assert dismiss("*", "a_list") == 409
+    desk.decide(case, "reject", reason_codes=["other"])
+    desk.becomes(case, status="closed")
+    assert dismiss(desk.tenant, case["application_id"]) == 202
+
+
+def test_a_hit_on_a_name_that_was_corrected_is_shown_beside_the_old_details(desk):
+    async def corrected(box):
+        earlier = box.add("details", application("Varkolev", "Dmitri", date_of_birth="1961-02-03"))
+        hit = HIT.model_copy(update={"subject_role": "before_correction"})
+        finding = screened(box) | {"evidence": {"hits": box.add("hits", [hit.model_dump()])}}
+        return {"details": box.add("details", application()), "earlier_details": [earlier]}, [
+            finding
+        ]
+
+    text = desk.pages("analyst").get(f"/cases/{desk.plant(corrected)['id']}").text
+    assert "Before correction" in text and "1961-02-03" in text

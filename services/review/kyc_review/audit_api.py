@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import AsyncIterator
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import orjson
@@ -12,6 +11,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 from starlette.responses import Response, StreamingResponse
 
+from kyc_review.moments import Moment
 from kyc_shared import audit_search
 from kyc_shared.audit_search import AuditQuery, AuditRecord
 from kyc_shared.auth import Caller
@@ -31,12 +31,11 @@ class Search(BaseModel):
     subject: str | None = Field(default=None, description="The ID of an application, or the like.")
     actor: str | None = None
     action: str | None = Field(default=None, description="`decision` finds `decision.taken` too.")
-    since: datetime | None = Field(default=None, description="Inclusive. UTC, if it has no zone.")
-    until: datetime | None = Field(default=None, description="Exclusive.")
+    since: Moment | None = Field(default=None, description="Inclusive. UTC, if it has no zone.")
+    until: Moment | None = Field(default=None, description="Exclusive.")
 
     def query(self, tenant: str) -> AuditQuery:
-        since, until = (t and t.replace(tzinfo=t.tzinfo or UTC) for t in (self.since, self.until))
-        return AuditQuery(tenant, self.subject, self.actor, self.action, since, until)
+        return AuditQuery(tenant, self.subject, self.actor, self.action, self.since, self.until)
 
 
 class PagedSearch(Search):

@@ -53,6 +53,11 @@ class Case(BaseModel):
         return self.status in DECIDABLE
 
     @property
+    def claimable(self) -> bool:
+        """A case whose applicant does not answer can be claimed too, but only to be rejected."""
+        return self.decidable or self.status == "waiting_for_applicant"
+
+    @property
     def linked(self) -> list[str]:
         """The other applications and customers that this case's evidence points to."""
         snapshot = self.snapshot

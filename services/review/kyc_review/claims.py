@@ -20,7 +20,7 @@ async def claim(platform: Platform, caller: Caller, case_id: str, *, renew: bool
     minutes = (await platform.policies.in_force(caller.tenant)).review.claim_minutes
     async with platform.transaction() as tx:
         case = await read_case(tx.db, caller.tenant, case_id, lock=True)
-        if not case.decidable:
+        if not case.claimable:
             raise Conflict(f"This case is {case.status.replace('_', ' ')}, and cannot be claimed.")
         if case.claimed_by and not (renew and case.claimed_by == caller.person):
             raise Conflict(f"{case.claimed_by} holds this case.")

@@ -70,13 +70,19 @@ async def _take(
     platform: Platform, tx: Transaction, caller: Caller, case: Case, request: DecisionRequest
 ) -> CaseStatus:
     snapshot = case.snapshot
-    if not case.decidable:
+    if not case.claimable:
         raise Conflict(f"This case is {case.status.replace('_', ' ')}, and takes no decision.")
+    if not case.decidable and request.decision != "reject":
+        raise Conflict("This case is waiting for the applicant, and can only be rejected.")
     if request.evidence_digest not in (None, snapshot.evidence_digest):
         raise Conflict("The evidence has changed since you read the case.")
     if case.claimed_by != caller.person:
         raise Conflict("Only the holder of the claim decides. Claim the case first.")
     (await read_permit(tx.db, caller)).check(case)
+    if request.new_document and case.kind == "onboarding":
+        policy = await platform.policies.in_force(case.tenant, tx.db)
+        if snapshot.inputs.revision > policy.onboarding.max_replacements:
+            raise Conflict("The applicant has no replacements left, so cannot send a new document.")
     box = await platform.vault.open(case.tenant, snapshot.owner, db=tx.db)
     verdicts = _verdicts_by_id(request, await read_hits(box, snapshot.checks))
     # A code outside the catalogue is free text, so it stays in the vault with the justification.

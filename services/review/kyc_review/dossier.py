@@ -6,7 +6,6 @@ from datetime import datetime
 from pydantic import BaseModel, ValidationError
 
 from kyc_review.cases import Case, read_case, read_rounds
-from kyc_screening.model import Subject
 from kyc_shared.application import Application, DocumentHolder
 from kyc_shared.auth import Caller
 from kyc_shared.errors import NotFound
@@ -16,6 +15,7 @@ from kyc_shared.events.checks import Check, CheckResult
 from kyc_shared.evidence import DocumentEvidence
 from kyc_shared.hits import CaseHit, read_hits
 from kyc_shared.lists import Party, parties_of
+from kyc_shared.monitoring.customers import read_subjects
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box, Erased
 
@@ -23,6 +23,8 @@ PARTS: dict[Check, tuple[Part, ...]] = {
     "identity": ("identity_document", "identity_document_back", "selfie"),
     "address": ("proof_of_address",),
 }
+
+SUBJECTS = "subjects_"  # how the reference of a customer's screened subjects starts
 
 RELATED = """
 SELECT owner AS id, coalesce(a.reference, c.reference) AS reference,
@@ -92,21 +94,43 @@ async def read_dossier(platform: Platform, tenant: str, snapshot: CaseSnapshot) 
     except Erased:
         return Dossier(snapshot, erased=True)
     hits = await read_hits(box, snapshot.checks)
-    if details.startswith("subjects_"):
+    if details.startswith(SUBJECTS):
         return Dossier(snapshot, parties=await read_subjects(box, details), hits=hits)
     application = Application.model_validate(await box.record(details))
+    results = {result.check: result for result in snapshot.checks}
+    if snapshot.kind != "onboarding":
+        # Monitoring reads no document, and names the subjects that it screened as its inputs.
+        screened = results["sanctions"].inputs_digest if hits else ""
+        parties = await read_subjects(box, screened) if screened.startswith(SUBJECTS) else []
+        return Dossier(snapshot, application=application, parties=parties, hits=hits)
     holders = [DocumentHolder(**await box.record(r.holder)) for r in snapshot.checks if r.holder]
+    parties = parties_of(application, holders)
+    for ref in snapshot.inputs.earlier_details:
+        earlier = parties_of(Application.model_validate(await box.record(ref)), [])
+        parties += [Party("before_correction", party.subject) for party in earlier]
     return Dossier(
         snapshot,
         application=application,
-        parties=parties_of(application, holders),
+        parties=list(dict.fromkeys(parties)),
         hits=hits,
-        examined=[await _examined(box, snapshot, r) for r in snapshot.checks if r.check in PARTS],
+        examined=[await _examined(box, snapshot, results[c]) for c in PARTS if c in results],
     )
 
 
-async def read_subjects(box: Box, ref: str) -> list[Party]:
-    return [Party(role, Subject.unpack(packed)) for role, packed in await box.record(ref)]
+async def read_all_rounds(platform: Platform, case: Case) -> tuple[list[Dossier], set[str]]:
+    """Each round's dossier, latest first, and the files that may be shown.
+
+    An upload that any round found must stay masked is masked in them all.
+    """
+    snapshots = await read_rounds(platform.pool, case)
+    rounds = [await read_dossier(platform, case.tenant, snapshot) for snapshot in snapshots]
+    masked = {
+        dossier.snapshot.inputs.documents.get(part)
+        for dossier in rounds
+        for examined in dossier.examined
+        for part in examined.evidence.masked_parts
+    }
+    return rounds, {ref for dossier in rounds for ref in dossier.files if ref not in masked}
 
 
 async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult) -> Examined:
@@ -131,11 +155,11 @@ async def read_related(platform: Platform, case: Case) -> list[Related]:
 async def read_file(platform: Platform, caller: Caller, case_id: str, ref: str) -> bytes:
     """A document or image of a case. The view is on record before a byte is read."""
     case = await read_case(platform.pool, caller.tenant, case_id)
-    for snapshot in await read_rounds(platform.pool, case):
-        if ref in (await read_dossier(platform, case.tenant, snapshot)).files:
-            await audit_reading(platform, caller, case, "document", file=ref)
-            return await (await platform.vault.open(case.tenant, snapshot.owner)).file(ref)
-    raise NotFound("This case has no such file.")
+    _, files = await read_all_rounds(platform, case)
+    if ref not in files:
+        raise NotFound("This case has no such file.")
+    await audit_reading(platform, caller, case, "document", file=ref)
+    return await (await platform.vault.open(case.tenant, case.snapshot.owner)).file(ref)
 
 
 async def audit_reading(

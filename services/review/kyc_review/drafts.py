@@ -14,7 +14,6 @@ from typing import Any
 
 import orjson
 import structlog
-from pydantic import BaseModel
 
 from kyc_review.cases import Case
 from kyc_review.playbook import Note, Playbook
@@ -67,10 +66,6 @@ log = structlog.get_logger()
 class Point:
     text: str
     cites: list[str]
-
-
-class Lines(BaseModel):
-    lines: list[str]
 
 
 def material(case: Case, notes: dict[str, Note]) -> dict[str, Any]:
@@ -163,8 +158,12 @@ class Drafter:
             tx.audit(case.tenant, case.subject, "review", "case.brief_drafted", **detail)
 
     async def _lines(self, data: str) -> AsyncIterator[str]:
-        for line in (await self._model.ask(INSTRUCTIONS, data, Lines, MAX_TOKENS)).value.lines:
-            yield line
+        rest = ""
+        async for piece in self._model.stream(INSTRUCTIONS, data, MAX_TOKENS):
+            *lines, rest = (rest + piece).split("\n")
+            for line in lines:
+                yield line
+        yield rest
 
     async def _keep(self, case: Case, point: Point) -> None:
         async with self._platform.transaction() as tx:

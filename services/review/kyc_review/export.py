@@ -9,9 +9,9 @@ import filetype
 from fastapi import Request
 from starlette.responses import Response
 
-from kyc_review.cases import read_case, read_rounds
+from kyc_review.cases import read_case
 from kyc_review.console.shell import STATIC, pages
-from kyc_review.dossier import audit_reading, read_dossier, read_related
+from kyc_review.dossier import audit_reading, read_all_rounds, read_related
 from kyc_review.history import read_history
 from kyc_review.summary import summarise
 from kyc_shared.auth import Caller
@@ -57,10 +57,9 @@ async def export_case(request: Request, caller: Caller, case_id: str) -> Respons
     platform = platform_of(request)
     case = await read_case(platform.pool, caller.tenant, case_id)
     await audit_reading(platform, caller, case, "export")
-    snapshots = await read_rounds(platform.pool, case)
-    rounds = [await read_dossier(platform, case.tenant, snapshot) for snapshot in snapshots]
+    rounds, refs = await read_all_rounds(platform, case)
     files: dict[str, File] = {}
-    for ref in sorted({ref for dossier in rounds for ref in dossier.files}):
+    for ref in refs:
         try:
             box = await platform.vault.open(case.tenant, case.snapshot.owner)
             files[ref] = File(await box.file(ref))

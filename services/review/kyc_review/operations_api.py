@@ -13,6 +13,7 @@ from kyc_shared.errors import Conflict
 from kyc_shared.events.accounts import AccountNumber, OpeningResolved
 from kyc_shared.events.restrictions import RestrictionResolved
 from kyc_shared.http import platform_of, require
+from kyc_shared.ids import ALL_TENANTS
 from kyc_shared.platform import Platform
 
 router = APIRouter(prefix="/v1/operations", tags=["operations"])
@@ -25,6 +26,11 @@ RESOLUTIONS = {
     "account_restriction": ("applied", "resend"),
     "dead_letter": ("resend", "dismiss"),
 }
+
+UNFINISHED = """
+SELECT EXISTS (SELECT FROM application_statuses WHERE id = $1 AND outcome IS NULL)
+    OR EXISTS (SELECT FROM cases WHERE subject = $1 AND status <> 'closed')
+"""
 
 
 class Item(BaseModel):
@@ -74,6 +80,11 @@ async def resolve(platform: Platform, caller: Caller, item_id: str, given: Resol
         allowed = RESOLUTIONS.get(item["kind"], ("dismiss",))
         if resolution not in allowed:
             raise Conflict(f"This item takes one of: {', '.join(allowed)}.")
+        if (item["kind"], resolution) == ("dead_letter", "dismiss"):
+            if tenant == ALL_TENANTS:
+                raise Conflict("This event concerns every tenant. It can only be sent again.")
+            if await tx.db.fetchval(UNFINISHED, subject):
+                raise Conflict("An application or a case may be waiting for this. Send it again.")
         if item["kind"] == "account_opening":
             tx.emit(tenant, subject, OpeningResolved(**dict(given), person=caller.person))
         elif item["kind"] == "account_restriction":

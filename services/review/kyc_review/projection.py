@@ -12,7 +12,7 @@ from kyc_shared.platform import Platform
 SANCTION, PEP, OTHER = range(3)
 
 # News from the thread means new evidence or an ended round, so it voids any claim and any first
-# approval. The due time restarts only when the case comes back into the queue.
+# approval. The due time restarts only when the case goes to the applicant, or comes back.
 APPLY = """
 INSERT INTO cases AS c (id, tenant, kind, subject, status, version, snapshot, priority, due_at,
                         types, reason_codes, reference, submitted_by, opened_at, updated_at)
@@ -31,8 +31,8 @@ SET status = excluded.status, version = excluded.version, snapshot = excluded.sn
     priority = excluded.priority, types = excluded.types, updated_at = now(),
     reason_codes = CASE WHEN excluded.status = 'open' THEN excluded.reason_codes
                         ELSE c.reason_codes END,
-    due_at = CASE WHEN excluded.status <> 'open' THEN c.due_at
-                  WHEN c.status IN ('open', 'awaiting_second_approval')
+    due_at = CASE WHEN excluded.status NOT IN ('open', 'waiting_for_applicant') THEN c.due_at
+                  WHEN excluded.status = 'open' AND c.status IN ('open', 'awaiting_second_approval')
                   THEN least(c.due_at, excluded.due_at) ELSE excluded.due_at END,
     claimed_by = NULL, claim_expires_at = NULL, first_approval = NULL,
     escalated_at = NULL, assigned_to = NULL
@@ -63,6 +63,8 @@ async def apply_snapshots(platform: Platform, tx: Transaction, events: list[Even
         policy = (await platform.policies.in_force(event.tenant, tx.db)).review
         priority = priority_of(case)
         hours = policy.due_hours if priority == OTHER else policy.hit_due_hours
+        if case.status == "waiting_for_applicant":
+            hours = 24 * policy.expire_after_days
         snapshot = case.model_dump(mode="json")
         tx.write(
             APPLY,

@@ -9,10 +9,13 @@ from typing import Literal
 from pydantic import BaseModel, TypeAdapter
 
 from kyc_review.cases import COLUMNS, Case
+from kyc_review.moments import Moment
 from kyc_shared.db import Connection, Pool
 from kyc_shared.errors import Invalid
+from kyc_shared.events.envelope import Token
 
 IS_DECIDABLE = "status IN ('open', 'awaiting_second_approval')"
+IS_CLAIMABLE = "status IN ('open', 'awaiting_second_approval', 'waiting_for_applicant')"
 IS_UNCLAIMED = "coalesce(claim_expires_at <= now(), true)"
 IS_MINE = f"(claimed_by = {{0}} AND NOT {IS_UNCLAIMED} OR assigned_to = {{0}} AND {IS_UNCLAIMED})"
 IS_ID = re.compile(r"[a-z]+_[0-9a-f]{24,}")
@@ -20,9 +23,9 @@ IS_ID = re.compile(r"[a-z]+_[0-9a-f]{24,}")
 View = Literal["review", "mine", "second", "overdue", "waiting", "closed"]
 VIEWS: dict[View, str] = {
     "review": IS_DECIDABLE,
-    "mine": IS_DECIDABLE,
+    "mine": IS_CLAIMABLE,
     "second": "status = 'awaiting_second_approval'",
-    "overdue": f"{IS_DECIDABLE} AND due_at < now()",
+    "overdue": f"{IS_CLAIMABLE} AND due_at < now()",
     "waiting": "status IN ('pending', 'checking', 'waiting_for_applicant')",
     "closed": "status = 'closed'",
 }
@@ -37,7 +40,7 @@ SELECT count(*) FILTER (WHERE {VIEWS["review"]}) AS review,
 FROM cases WHERE tenant = $1 AND status <> 'closed'
 """
 
-_POSITION = TypeAdapter(tuple[Literal[0, 1, 2], datetime, str])
+_POSITION = TypeAdapter(tuple[Literal[0, 1, 2], Moment, Token])
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ async def count_queue(db: Pool | Connection, tenant: str) -> Counts:
 
 
 async def count_mine(pool: Pool, tenant: str, person: str) -> int:
-    mine = f"tenant = $1 AND {IS_DECIDABLE} AND {IS_MINE.format('$2')}"
+    mine = f"tenant = $1 AND {IS_CLAIMABLE} AND {IS_MINE.format('$2')}"
     return int(await pool.fetchval(f"SELECT count(*) FROM cases WHERE {mine}", tenant, person))
 
 

@@ -11,7 +11,7 @@ from kyc_review import decisions
 from kyc_review.cases import COLUMNS, Case
 from kyc_review.permits import Permit, read_permit
 from kyc_review.projection import OTHER
-from kyc_review.queue import IS_DECIDABLE, IS_UNCLAIMED
+from kyc_review.queue import IS_CLAIMABLE, IS_DECIDABLE, IS_UNCLAIMED
 from kyc_review.staff import list_staff
 from kyc_shared.alerts import raise_alert, resolve_alert
 from kyc_shared.approval import refusal
@@ -30,7 +30,7 @@ BATCH = 200
 PRESENT_FOR = timedelta(days=4)
 
 OVERDUE = f"""
-SELECT {COLUMNS} FROM cases WHERE {IS_DECIDABLE} AND escalated_at IS NULL AND due_at < now()
+SELECT {COLUMNS} FROM cases WHERE {IS_CLAIMABLE} AND escalated_at IS NULL AND due_at < now()
 ORDER BY due_at LIMIT {BATCH} FOR UPDATE SKIP LOCKED
 """
 
@@ -42,7 +42,7 @@ FROM unnest($1::text[], $2::text[]) AS t(id, senior) WHERE c.id = t.id
 
 ASSIGNED = f"""
 SELECT assigned_to, count(*) FROM cases
-WHERE tenant = $1 AND {IS_DECIDABLE} AND assigned_to IS NOT NULL GROUP BY 1
+WHERE tenant = $1 AND {IS_CLAIMABLE} AND assigned_to IS NOT NULL GROUP BY 1
 """
 
 # Only a case with no hit has this priority.
@@ -89,8 +89,8 @@ async def run(platform: Platform) -> None:
 
     async def schedule() -> None:
         nonlocal survey_at
-        await escalate(platform)
         await expire(platform)
+        await escalate(platform)
         if time.monotonic() > survey_at:
             survey_at = time.monotonic() + SURVEY_EVERY_S
             await survey(platform)

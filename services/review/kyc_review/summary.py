@@ -20,6 +20,8 @@ def summarise(case: Case) -> str:
     sentences = [_hits(snapshot.checks)]
     if case.kind == "onboarding":
         sentences += _checks(snapshot.checks, snapshot.inputs.kind == "company")
+    elif "entry_delisted" in snapshot.reason_codes:
+        sentences.append("An entry that matched this customer has left its list.")
     elif case.kind == "renewal":
         sentences.append("This customer's verification must be renewed.")
     if others := len(set(case.linked) - {snapshot.inputs.renews}):

@@ -36,7 +36,8 @@ CREATE INDEX cases_subject ON cases (subject);
 CREATE INDEX cases_claimed ON cases (tenant, claimed_by) WHERE claimed_by IS NOT NULL;
 CREATE INDEX cases_assigned ON cases (tenant, assigned_to) WHERE assigned_to IS NOT NULL;
 CREATE INDEX cases_to_escalate ON cases (due_at)
-    WHERE status IN ('open', 'awaiting_second_approval') AND escalated_at IS NULL;
+    WHERE status IN ('open', 'awaiting_second_approval', 'waiting_for_applicant')
+      AND escalated_at IS NULL;
 CREATE INDEX cases_to_expire ON cases (tenant, updated_at)
     WHERE status IN ('open', 'waiting_for_applicant') AND kind = 'onboarding' AND priority = 2;
 

@@ -28,6 +28,7 @@ MENU = {
         Link("Customers", "/customers", "people", "c"),
         Link("Lists", "/lists", "list", "l"),
         Link("Coverage", "/coverage", "shield", "v"),
+        Link("Alerts", "/alerts", "alert", "t"),
     ),
     "Govern": (
         Link("Audit trail", "/audit", "clock", "a", ("auditor", "admin")),

@@ -64,7 +64,7 @@ async def _show(
         history=await history.read_history(platform, case, with_reads=False),
         bar=bar,
         mine=mine,
-        deciding=case.decidable and not bar and (mine or typed is not None),
+        deciding=case.claimable and not bar and (mine or typed is not None),
         grounds=[each for each in reasons.catalogue().values() if each.source == "decisions"],
         typed=typed or ImmutableMultiDict(),
         fault=fault,
@@ -140,7 +140,8 @@ def _decision(form: ImmutableMultiDict[str, Any]) -> DecisionRequest:
 
 @router.get("/files/{ref}")
 async def file(request: Request, case_id: str, ref: str, caller: Staff) -> Response:
-    return File(await dossier.read_file(platform_of(request), caller, case_id, ref)).response(ref)
+    content = await dossier.read_file(platform_of(request), caller, case_id, ref)
+    return File(content).response(ref.rpartition("_")[0])
 
 
 @router.get("/export")

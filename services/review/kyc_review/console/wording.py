@@ -15,7 +15,10 @@ STATUSES = {
     "expired": ("Expired", ""),
 }
 # Outside onboarding, a decision is about a concern and not about an applicant.
-CONCERN_OUTCOMES = {"approved": ("Cleared", "good"), "rejected": ("Confirmed", "bad")}
+OUTCOMES = {
+    "monitoring": {"approved": ("Cleared", "good"), "rejected": ("Confirmed", "bad")},
+    "renewal": {"approved": ("Verified", "good"), "rejected": ("Not verified", "bad")},
+}
 
 RESULTS = {
     "pass": ("Passed", "good"),
@@ -53,27 +56,54 @@ SOURCES = {
 
 def status_of(case: Case) -> tuple[str, str]:
     code = (case.snapshot.outcome if case.status == "closed" else None) or case.status
-    known = STATUSES if case.kind == "onboarding" else STATUSES | CONCERN_OUTCOMES
-    return known.get(code, ("Closed", ""))
+    return (STATUSES | OUTCOMES.get(case.kind, {})).get(code, ("Closed", ""))
+
+
+def hits_first(codes: list[str]) -> list[str]:
+    return sorted(codes, key=lambda code: (code != "sanctions_hit", code != "pep_hit"))
 
 
 def choices_for(case: Case) -> dict[str, tuple[str, str]]:
     """Each decision's label, and what follows from it."""
     if case.kind == "onboarding":
         renews = case.snapshot.inputs.renews
-        return {
+        choices = {
             "approve": ("Approve", "Renews the verification." if renews else "Opens the account."),
             "reject": ("Reject", "Ends the application. The applicant is given no reason."),
             "request_more": ("Request more", "Runs a check again, and then the case returns."),
         }
+        return choices if case.decidable else {"reject": choices["reject"]}
+    if case.kind == "renewal":
+        return {
+            "approve": ("Verified", "Vouches for the customer, as an approved renewal would."),
+            "reject": ("Not verified", "Raises the risk tier and an alert. It restricts nothing."),
+        }
     if case.priority < 2:
         return {
-            "approve": ("Clear the hits", "They are not raised again unless the details change."),
-            "reject": ("Confirm the match", "A true sanctions match restricts the account."),
+            "approve": ("Clear", "False matches are not raised again unless the details change."),
+            "reject": (
+                "Confirm",
+                "Confirms each hit that is not marked false. A sanctions match restricts the "
+                "account.",
+            ),
+            "request_more": ("Request more", "The case stays in the queue meanwhile."),
         }
     return {
-        "approve": ("Clear", "Closes the case: there is nothing more to do."),
-        "reject": ("Confirm", "Closes the case, with the concern on record."),
+        "approve": ("Clear", "Closes the case: there is an innocent explanation."),
+        "reject": ("Confirm", "Closes the case with the concern on record. It restricts nothing."),
+    }
+
+
+def requests_for(case: Case) -> dict[str, str]:
+    """What "request more" can ask for: a check, with `:new` if it needs a new document."""
+    if case.kind != "onboarding":
+        return {"identity": "Invite the customer to verify again", "sanctions": "Screen again"}
+    return {
+        "identity:new": "A new identity document or selfie",
+        "address:new": "A new proof of address",
+        "identity": "Run the identity check again",
+        "address": "Run the address check again",
+        "sanctions": "Screen again",
     }
 
 

@@ -31,7 +31,7 @@ document.addEventListener("keydown", (event) => {
   prefix = pressed === "g" ? "g " : "";
   if (pressed === "j" || pressed === "k") return moveRow(pressed === "j" ? 1 : -1);
   const element = all("[data-key]").find((each) => each.dataset.key === pressed);
-  if (!element) return;
+  if (!element || event.repeat) return;
   event.preventDefault();
   element.focus();
   if (!element.matches(TYPING)) element.click();
@@ -72,9 +72,15 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]")) target.form.requestSubmit();
 });
 
+const DOUBLE_CLICK_MS = 1000;
+const sentAt = new WeakMap();
+
 document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  const repeated = form.method === "post" && Date.now() - sentAt.get(form) < DOUBLE_CLICK_MS;
+  if (repeated || (question && !confirm(question))) return event.preventDefault();
+  sentAt.set(form, Date.now());
 });
 
 function update(region, fresh) {

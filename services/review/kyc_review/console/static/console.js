@@ -46,10 +46,10 @@ document.addEventListener("click", (event) => {
   } else if (zoom && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     const dialog = document.getElementById("zoom");
-    const image = zoom.querySelector("img").cloneNode();
-    dialog.querySelector("h2").textContent = image.alt;
+    const picture = element("div", {}, ...zoom.cloneNode(true).children);
+    dialog.querySelector("h2").textContent = picture.firstChild.alt;
     dialog.querySelector("a").href = zoom.href;
-    dialog.replaceChildren(dialog.firstElementChild, image);
+    dialog.replaceChildren(dialog.firstElementChild, picture);
     dialog.showModal();
   }
 });
