@@ -57,6 +57,7 @@ _GENDERS: dict[str, Gender] = {
 # What people and spreadsheets put in a cell that has no value. "NA" is Namibia, and a name.
 _BLANKS = {"n/a", "#n/a", "-", "--", "?", "#ref!", "#value!", "#name?"}
 _BLANK_DETAILS = {*_BLANKS, "unknown", "none", "null", "nan", "not known"}
+_GARBLED = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -89,6 +90,8 @@ def name_fault(name: str) -> str | None:
         return f"the name is longer than {MAX_NAME_LENGTH} characters"
     if not _LETTER_OR_DIGIT.search(name) or name.lower() in _BLANKS:
         return EMPTY_NAME
+    if _GARBLED.search(name):
+        return "the name has control or replacement characters, so it may be garbled"
     return None
 
 

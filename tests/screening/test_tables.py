@@ -79,6 +79,7 @@ def test_an_unreadable_table_names_its_cause(tmp_path, content, cause):
         ("Ada,32986,", "is not a date"),
         ("Ada,2990-01-01,", "in the future"),
         (" - ,1990-01-01,", "the name is empty"),
+        ("\x1b[32mAda,,", "may be garbled"),
         ("Ada,,robot", "neither person nor organisation"),
         ("Specimen,Ada,,person", "more cells than the header"),
         ("A" * 501 + ",,", "longer than 500"),

@@ -108,7 +108,7 @@ def _at_best(subject: Form, listed: Form, alike: list[_Alike], rate: float) -> f
         paired |= 1 << i
         doubt = 0 if roles[j] == "p" or subject_roles[i] == "p" else found.doubt
         gains[j] = max(gains.get(j, -inf), rate * listed.weight(j) - doubt)
-    for i, a in enumerate(subject.words):
+    for i, a in enumerate(subject.words if "i" in roles + subject_roles else ()):
         for j, b in enumerate(listed.words):
             if a.text[0] == b.text or b.text[0] == a.text:
                 paired |= 1 << i
@@ -207,7 +207,7 @@ def _shortenings(
                 continue
             short, long = (a, b) if len(a) < len(b) else (b, a)
             roles = subject.roles[i] + listed.roles[j]
-            if subject.is_person and len(short) == 1 and "p" not in roles:
+            if subject.is_person and "i" in roles and "p" not in roles:
                 doubt = weights.LATER_INITIAL if roles.strip("i") in "ms" else weights.FIRST_INITIAL
                 pairs.append(Pair(1 << i, 1 << j, "an initial", weights.INITIAL, doubt))
             elif not subject.is_person and "n" not in roles and _abbreviates(short, long):

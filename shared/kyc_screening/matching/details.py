@@ -64,5 +64,7 @@ def _is_year_only(one: Birth, other: Birth) -> bool:
 
 def _is_slip(born: Birth, listed: Birth) -> bool:
     a, b = born.earliest, listed.earliest
+    if a.year != b.year and a.day != b.day:
+        return False
     exchanged = (a.year, a.month, a.day) == (b.year, b.day, b.month)
     return exchanged or sum(map(str.__ne__, a.isoformat(), b.isoformat())) == 1
