@@ -1,5 +1,6 @@
 """What `kyc screen` and `kyc screening-report` share."""
 
+import gc
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -27,6 +28,7 @@ Encoding = Annotated[str, typer.Option(help="The encoding of your CSV files, suc
 def load(
     paths: list[Path], policy_file: str, date_order: DateOrder | None, encoding: str
 ) -> tuple[Screener, Policy]:
+    gc.disable()  # these commands make no garbage cycles, and the collector's walks are slow
     policy = read_policy(policy_file)
     lists = {}
     for path in paths:
@@ -35,7 +37,12 @@ def load(
         strengths = {name.strength for entry in watchlist.entries for name in entry.names}
         if watchlist.name.startswith("ofac") and "strong" not in strengths:
             print(f"kyc: {path} has no aliases. Is OFAC's alias file beside it?", file=sys.stderr)
-    return Screener(lists.values(), policy.sanctions.threshold), policy
+    screener = Screener(lists.values(), policy.sanctions.threshold)
+    # A frozen cycle is never freed, which spares taking the index apart just before the exit.
+    kept: list[object] = [screener]
+    kept.append(kept)
+    gc.freeze()
+    return screener, policy
 
 
 def with_progress(items: Iterable[Item], label: str) -> Iterator[Item]:

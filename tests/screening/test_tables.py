@@ -101,7 +101,8 @@ def test_an_order_settles_a_date_and_a_part_of_one_is_a_range():
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gc.disable", lambda: None)
+    for call in ("gc.disable", "gc.freeze"):  # the commands expect a process of their own
+        monkeypatch.setattr(call, lambda: None)
     (tmp_path / "own.csv").write_text(
         "id,name,aliases,id_number\n1,Dorian Kestrelmore,Dorian Kestrelmoor,5892464\n"
     )

@@ -1,6 +1,5 @@
 """`kyc screen`: screen a table of names against list files."""
 
-import gc
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,7 +29,6 @@ def screen(
     as_json: Json = False,
 ) -> None:
     """Screen every row of a table. A hit is not an error; a row that cannot be read is."""
-    gc.disable()  # nothing here makes a cycle, and the collector's walks cost a tenth of the time
     options.check_output(output, (".xlsx", ".csv"), [file, *lists])
     table = open_subjects(file, encoding)
     screener, policy = options.load(lists, policy_file, date_order, encoding)

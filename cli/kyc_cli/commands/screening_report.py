@@ -1,6 +1,5 @@
 """`kyc screening-report`: the accuracy of screening, on a bank's own lists and policy."""
 
-import gc
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -54,7 +53,6 @@ def screening_report(
     as_json: Json = False,
 ) -> None:
     """Measure how many altered listed names are found, and how many unlisted names alert."""
-    gc.disable()
     options.check_output(output, (".md",), lists)
     subjects = _read_unlisted(unlisted, date_order, encoding) if unlisted else []
     screener, policy = options.load(lists, policy_file, date_order, encoding)
