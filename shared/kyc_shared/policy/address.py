@@ -15,11 +15,8 @@ DocumentType = Literal[
 
 class AddressPolicy(CheckSection):
     max_age_days: int = Field(gt=0, le=36_500)
-    # For a rule that is stated in calendar months. Where both are given, the stricter holds.
     max_age_months: int | None = Field(default=None, gt=0, le=1200)
-    # Whether "Mr J Smith" on a bill may stand for John Smith.
-    accept_initials: bool = True
-    # The kinds of document that are accepted, judged by their words. Any, if left out.
+    accept_initials: bool
     document_types: tuple[DocumentType, ...] | None = None
 
     def issued_since(self, today: date) -> date:

@@ -14,16 +14,8 @@ class IdentityPolicy(CheckSection):
     minimum_age: int = Field(ge=0)
     face_pass: float = Field(gt=0, le=1)
     face_fail: float = Field(ge=0, le=1)
-    # Any other kind of document fails. One that cannot be verified goes to review even if listed.
-    document_types: tuple[DocumentType, ...] = (
-        "passport",
-        "identity_card",
-        "residence_permit",
-        "driving_licence",
-        "aadhaar",
-    )
-    # Whether "Anna Eriksson" may apply with the passport of Anna Maria Eriksson. Both are screened.
-    accept_omitted_middle_names: bool = True
+    document_types: tuple[DocumentType, ...]
+    accept_omitted_middle_names: bool
 
     def face_status(self, similarity: float) -> CheckStatus:
         if similarity >= self.face_pass:

@@ -26,23 +26,14 @@ class MonitoringPolicy(Section):
     renew_low_risk_years: PositiveFloat
     renew_medium_risk_years: PositiveFloat
     renew_high_risk_years: PositiveFloat
-    # The first rule that fits gives the tier. A customer whom none fits is high risk.
-    risk_rules: list[RiskRule] = [
-        RiskRule(tier="high", kind="company"),
-        RiskRule(tier="medium", approval="analyst"),
-        RiskRule(tier="low", approval="automatic"),
-    ]
-    # A rescreen of everyone that would open more cases than this waits for an admin.
-    bulk_cases_without_release: NonNegativeInt = 500
-    # A list version is quarantined if it shrinks by more than this, or loses this share of aliases.
-    max_shrink_share: float = Field(default=0.05, gt=0, le=1)
-    max_lost_alias_share: float = Field(default=0.2, gt=0, le=1)
-    # This many applications that share one value within the window open a case.
-    signal_window_hours: int = Field(default=24, ge=1, le=MAX_SIGNAL_WINDOW_HOURS)
-    applications_per_device: SharedLimit = 5
-    applications_per_contact: SharedLimit = 5
-    applications_per_address: SharedLimit = 10
-    # A surge is this many in ten minutes, at `surge_factor` times the rate of the six hours before.
-    surge_approvals: PositiveInt = 200
-    surge_vendor_errors: PositiveInt = 10
-    surge_factor: float = Field(default=3, ge=1)
+    risk_rules: list[RiskRule]
+    bulk_cases_without_release: NonNegativeInt
+    max_shrink_share: float = Field(gt=0, le=1)
+    max_lost_alias_share: float = Field(gt=0, le=1)
+    signal_window_hours: int = Field(ge=1, le=MAX_SIGNAL_WINDOW_HOURS)
+    applications_per_device: SharedLimit
+    applications_per_contact: SharedLimit
+    applications_per_address: SharedLimit
+    surge_approvals: PositiveInt
+    surge_vendor_errors: PositiveInt
+    surge_factor: float = Field(ge=1)

@@ -10,5 +10,4 @@ class ReviewPolicy(Section):
     hit_due_hours: PositiveFloat
     due_hours: PositiveFloat
     expire_after_days: PositiveFloat
-    # One alert is open while any case has been overdue for longer than this.
-    alert_overdue_hours: PositiveFloat = 4
+    alert_overdue_hours: PositiveFloat

@@ -10,12 +10,10 @@ from kyc_shared.policy.section import CheckSection
 class SanctionsPolicy(CheckSection):
     required_lists: list[str]
     max_list_age_hours: PositiveFloat
-    # Exceptions to the age above, by list: a bank's own list may be imported only now and then.
-    max_age_hours_by_list: dict[str, PositiveFloat] = {}
+    max_age_hours_by_list: dict[str, PositiveFloat]
     # The same name with nothing else known scores 0.95, and must always be a hit.
     threshold: float = Field(gt=0, le=0.95)
-    # Watchman scores on a scale of its own.
-    watchman_min_match: float = Field(default=0.8, gt=0, le=1)
+    watchman_min_match: float = Field(gt=0, le=1)
 
     def max_age(self, list_name: str) -> timedelta:
         return timedelta(hours=self.max_age_hours_by_list.get(list_name, self.max_list_age_hours))
