@@ -7,7 +7,7 @@ from kyc_documents.address.bill import read_page
 from kyc_documents.address.names import Name
 from kyc_documents.address.verdict import judge
 from kyc_documents.pages import Document
-from kyc_shared.policy.address import AddressPolicy
+from kyc_shared.policy import read_policy
 from tests.address.pages import reasons, typed
 
 ADDRESSED = "Ada Rao\n12 MG Road\nBengaluru 560001\n\n\n"
@@ -186,7 +186,7 @@ def test_a_driving_licence_is_read_by_its_field_numbers():
 
 
 def test_two_months_are_calendar_months():
-    policy = AddressPolicy(provider="local", max_age_days=92, max_age_months=2)
+    policy = read_policy("india").address
     assert policy.issued_since(date(2026, 4, 30)) == date(2026, 2, 28)
     assert policy.issued_since(date(2026, 1, 15)) == date(2025, 11, 15)
 
