@@ -32,6 +32,7 @@ from kyc_cli.stack.ports import free_ports
 from kyc_monitoring.book_file import read_book
 from kyc_monitoring.feeds import deliver_file
 from kyc_screening import Entry, Screener, Watchlist, read_list
+from kyc_screening.subjects import name_fault
 from kyc_shared.ids import ALL_TENANTS
 from kyc_shared.lists import case_hit, in_force, read_entries
 from kyc_shared.monitoring import runs
@@ -113,6 +114,8 @@ def write_book(path: Path, options: argparse.Namespace, listed: list[Entry]) -> 
             given, family = draw.choice(names)[0], draw.choice(names)[2]
             if rare and draw.random() < RARE_NAME_SHARE:
                 family = draw.choice(rare)
+            if name_fault(f"{given} {family}".strip()):
+                family = "Unnamed"  # both parts were only punctuation
             born = date(1940, 1, 1) + timedelta(days=draw.randrange(65 * 365))
             out.writerow([f"c-{number}", f"{given} {family}", born, "person"])
 
