@@ -15,6 +15,7 @@ from kyc_shared.application import Application, DocumentHolder
 from kyc_shared.db import Connection, Pool
 from kyc_shared.errors import Invalid, KycError, NotFound
 from kyc_shared.events.checks import Screening
+from kyc_shared.events.lists import LIST_NAME
 from kyc_shared.hits import CaseHit, NamePart
 from kyc_shared.keyring import Keyring
 from kyc_shared.messaging.transaction import Transaction
@@ -64,10 +65,15 @@ class InForce(NamedTuple):
     refreshed_at: dict[ListVersion, datetime]
 
 
+def check_name(name: str) -> str:
+    if not re.fullmatch(LIST_NAME, name):
+        raise Invalid("A list's name is up to 64 lower-case letters, digits, - and _.")
+    return name
+
+
 async def store_entries(objects: Objects, tenant: str, watchlist: Watchlist) -> ListVersion:
     """Write a version to the object store. Do this before the transaction that records it."""
-    if not re.fullmatch("[a-z0-9][a-z0-9_-]{0,63}", watchlist.name):
-        raise Invalid("A list's name is up to 64 lower-case letters, digits, - and _.")
+    check_name(watchlist.name)
     version, packed = await asyncio.to_thread(
         lambda: (watchlist.version, zlib.compress(watchlist.pack(), 1))
     )

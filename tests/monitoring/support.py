@@ -11,7 +11,7 @@ from kyc_cli.stack.ports import free_ports
 from kyc_monitoring.book_file import read_book
 from kyc_monitoring.book_import import Import
 from kyc_monitoring.feeds import deliver_file
-from kyc_shared.monitoring.deliveries import Origin
+from kyc_shared.monitoring.deliveries import Origin, withdraw
 from kyc_shared.platform import open_platform
 from kyc_shared.policy import Policy
 from kyc_shared.policy.store import put_in_force
@@ -80,6 +80,13 @@ class Bank:
             Origin(self.tenant, "import", "t"),
         )
         return self.call(lambda platform: deliver_file(platform, origin, path, name))
+
+    def withdraw(self, name):
+        async def work(platform):
+            async with platform.transaction() as tx:
+                await withdraw(tx, self.tenant, name, "t")
+
+        self.call(work)
 
     def import_book(self, text=BOOK, **options):
         found = read_book(self.write("book.csv", text), None, "utf-8", int)

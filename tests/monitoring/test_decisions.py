@@ -43,6 +43,16 @@ def test_a_confirmed_match_restricts_and_only_a_person_releases_after_delisting(
     assert bank.case("c-vorlak")["hits"][0]["entry_id"] == "E1"
 
 
+def test_no_release_while_a_held_rescreen_has_a_hit_for_the_customer(bank):
+    bank.set_policy(monitoring={"bulk_cases_without_release": 0})
+    bank.confirm(bank.with_hit())
+    bank.publish("E9,Somebody Unrelated,,,,")
+    eventually(lambda: "restriction_releasable" in bank.alerts())
+    bank.publish(VORLAK, name="second")
+    eventually(lambda: "rescreen_held" in bank.alerts())
+    assert review(bank, "release") == 409
+
+
 def test_a_wrong_restriction_is_lifted_by_two_people(bank):
     bank.confirm(bank.with_hit())
     assert review(bank, "reopen") == 202

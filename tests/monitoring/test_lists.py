@@ -20,7 +20,7 @@ from kyc_shared.monitoring import deliveries, list_reports
 from kyc_shared.monitoring.changes import compare_versions
 from kyc_shared.monitoring.quarantine import Age, age_faults, content_faults
 from kyc_shared.policy import read_policy
-from tests.monitoring.support import HEADER, OTHERS, VORLAK, list_text, serving
+from tests.monitoring.support import HEADER, OTHERS, VORLAK, Bank, list_text, serving
 from tests.support.events import outgoing, send_raw
 from tests.support.stack import eventually
 
@@ -100,6 +100,39 @@ def test_import_refresh_quarantine_accept_and_discard(bank):
     assert list(bank.publish(VORLAK).causes) == ["older"]
 
 
+def test_accepting_a_version_leaves_a_later_one_in_view(bank):
+    def deliver(ids):
+        origin = deliveries.Origin(bank.tenant, "import", "t")
+        return bank.call(lambda each: deliveries.deliver(each, origin, watchlist(ids)))
+
+    _, earlier, accepted, later = (deliver(range(size)) for size in (100, 10, 20, 30))
+    bank.call(lambda each: deliveries.accept(each, accepted.id, "t", None))
+    query = "SELECT status FROM list_deliveries WHERE id IN (%s, %s) ORDER BY received_at"
+    statuses = [row["status"] for row in bank.stack.sql(query, earlier.id, later.id)]
+    assert statuses == ["superseded", "quarantined"]
+    assert "list_quarantined" in bank.alerts()
+
+
+def test_a_tenants_list_replaces_a_shared_one_only_when_accepted(bank):
+    name = f"shared-{bank.tenant}"
+    shared = Bank(bank.stack, "*", bank.folder).publish(name=name)
+    try:
+        own = bank.publish(VORLAK, name=name)
+        assert list(own.causes) == ["replaces_shared"]
+        assert bank.coverage(name)["version"] == shared.version
+        bank.call(lambda each: deliveries.accept(each, own.id, "t", None))
+        assert bank.coverage(name)["version"] == own.version
+        query = {"list": name, "version": shared.version}
+        assert bank.http().get("/v1/coverage", params=query).status_code == 404
+    finally:
+        Bank(bank.stack, "*", bank.folder).withdraw(name)
+
+
+def test_a_feeds_name_is_never_a_path():
+    with pytest.raises(Invalid, match="list's name"):
+        feeds.addresses(["../up=https://lists.example/a.csv"])
+
+
 def test_a_live_install_refuses_the_demo_list(bank):
     async def deliver(platform):
         platform.settings = platform.settings.model_copy(update={"environment": "live"})
@@ -129,6 +162,8 @@ def test_fetching_follows_redirects_retries_and_asks_conditionally(bank, publish
     assert (first.status, second.id) == ("quarantined", first.id)
     bank.call(lambda platform: deliveries.discard(platform, first.id, "t", None))
     assert update().status == "discarded"
+    publisher.serve("/file", good, (200, {}, ""))
+    assert [update().status, update().status] == ["unchanged", "quarantined"]
 
     failures = {
         "answered 404": (404, {}, ""),

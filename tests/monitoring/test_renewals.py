@@ -93,6 +93,34 @@ def test_a_renewal_by_someone_else_renews_nothing(bank):
     bank.decide(case, "reject", reason_codes=["identity_not_verified"])
     eventually(lambda: "renewal_failed" in bank.alerts())
     assert bank.customer("c-ada")["status"] == "active"
+    bank.import_book(HEADER + "c-ada,Ada Specimen,1990-04-12,low,,\n")
+    assert bank.customer("c-ada")["risk_tier"] == "high"
+
+
+def test_a_match_on_a_rejected_renewal_reaches_the_open_account(bank):
+    bank.publish(VORLAK)
+    bank.import_book(EXPIRED)
+    declared = application("Vorlak", "Zoltan") | {"renews": "c-ada"}
+    declared["applicant"]["date_of_birth"] = "1961-03-04"
+    bank.stack.submit(declared, tenant=bank.tenant)
+    bank.confirm(bank.case(declared["reference"], kind="onboarding"))
+    assert bank.case("c-ada", kind="renewal", round_=2)["reason_codes"] == ["renewal_rejected"]
+    bank.confirm(bank.case("c-ada"))
+    assert bank.customer("c-ada")["status"] == "restricted"
+
+
+def test_a_renewal_keeps_imported_parties_and_an_import_adds_a_new_passport(bank):
+    def screened():
+        subjects = bank.customer("c-ada")["subjects"]
+        return [(each["role"], each["identifiers"]) for each in subjects]
+
+    book = "reference,name,dob,passport,related_to,role\n,Bo Plain,,,c-ada,signatory\n"
+    bank.publish()
+    bank.import_book(book + "c-ada,Ada Specimen,1990-04-12\n")
+    renew(bank, application())
+    eventually(lambda: screened() == [("applicant", []), ("signatory", [])])
+    bank.import_book(book + "c-ada,Ada Specimen,1990-04-12,X1234567\n")
+    assert screened()[2:] == [("customer", ["X1234567"])]
 
 
 @pytest.mark.parametrize(

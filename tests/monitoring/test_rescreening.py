@@ -2,7 +2,7 @@
 
 import httpx
 
-from kyc_shared.monitoring import deliveries, runs
+from kyc_shared.monitoring import runs
 from tests.monitoring.support import BOOK, MINISTER, VORLAK, serving
 from tests.support.stack import application, eventually
 
@@ -120,12 +120,12 @@ def test_a_new_list_is_counted_first_and_a_flood_waits_for_an_admin(bank):
     assert len(bank.threads()) == run["new_cases"] == 2
     assert "rescreen_held" not in bank.alerts()
 
-    async def withdraw(platform):
-        async with platform.transaction() as tx:
-            await deliveries.withdraw(tx, bank.tenant, "second", "t")
-
-    bank.call(withdraw)
+    gone = {"list": "second", "version": bank.coverage("second")["version"]}
+    bank.withdraw("second")
     assert "entry_delisted" in bank.case("c-vorlak", round_=2)["reason_codes"]
+    # Being screened now says nothing of a version that went with the withdrawal.
+    bank.publish(name="second")
+    assert bank.http().get("/v1/coverage", params=gone).status_code == 404
 
 
 def test_a_new_matching_policy_and_the_interval_rescreen_everyone(bank):

@@ -9,6 +9,7 @@ from asyncpg import Record
 
 from kyc_monitoring import book, risk
 from kyc_monitoring.book_file import BookRow
+from kyc_screening import Subject
 from kyc_shared.ids import new_id
 from kyc_shared.lists import Party
 from kyc_shared.loops import through_outages
@@ -23,8 +24,10 @@ OUTCOMES = ("added", "changed", "unchanged", "offboarded")
 FIELDS = ("risk_tier", "account_number", "verified_on", "document_expires_on")
 
 KNOWN = """
-SELECT c.*, inputs IS NOT NULL OR renewed AS onboarded, EXISTS (
-           SELECT FROM customer_hits WHERE customer_id = c.id AND status = 'confirmed') AS confirmed
+SELECT c.*, inputs IS NOT NULL OR renewed AS onboarded,
+       EXISTS (SELECT FROM customer_hits WHERE customer_id = c.id AND status = 'confirmed')
+       OR c.id IN (SELECT subject FROM open_alerts WHERE tenant = $1 AND kind = 'renewal_failed')
+       AS found_high_risk
 FROM unnest($2::text[]) t(wanted), LATERAL (
     SELECT * FROM customers WHERE tenant = $1 AND reference = wanted
     ORDER BY erased, inputs IS NOT NULL LIMIT 1 FOR UPDATE) c
@@ -105,7 +108,7 @@ class Import:
     async def _update(self, tx: Transaction, row: BookRow, customer: Record, box: Box) -> str:
         subjects, fields = customer["subjects"], _merged_fields(row, customer)
         known = await read_subjects(box, subjects)
-        parties = _with_new_names(known, row.parties) if customer["onboarded"] else row.parties
+        parties = _with_news(known, row.parties) if customer["onboarded"] else row.parties
         changed = [name for name in FIELDS if fields[name] != customer[name]]
         changed += ["subjects"] * (parties != known) + ["status"] * bool(customer["offboarded_at"])
         if changed and not self.dry_run:
@@ -121,9 +124,9 @@ class Import:
 
 
 def _merged_fields(row: BookRow, customer: Record) -> dict[str, Any]:
-    """An empty cell changes nothing, and an old export undoes no renewal and no confirmed match."""
+    """An empty cell changes nothing, and an old export undoes no renewal and no finding."""
     fields = {name: getattr(row, name) or customer[name] for name in FIELDS}
-    if customer["confirmed"]:
+    if customer["found_high_risk"]:
         fields["risk_tier"] = "high"
     if customer["onboarded"]:
         fields["verified_on"] = max(fields["verified_on"], customer["verified_on"])
@@ -132,9 +135,16 @@ def _merged_fields(row: BookRow, customer: Record) -> dict[str, Any]:
     return fields
 
 
-def _with_new_names(known: list[Party], given: list[Party]) -> list[Party]:
+def _with_news(known: list[Party], given: list[Party]) -> list[Party]:
     """What was verified here stays as it is, so that its cleared hits stay cleared."""
-    names = {(each.subject.name.casefold(), each.subject.date_of_birth) for each in known}
-    names |= {(name, None) for name, _ in names}
-    new = [p for p in given if (p.subject.name.casefold(), p.subject.date_of_birth) not in names]
-    return [*known, *new]
+    news = [new for new in given if not any(_covers(old.subject, new.subject) for old in known)]
+    return [*known, *news]
+
+
+def _covers(old: Subject, new: Subject) -> bool:
+    return (
+        old.name.casefold() == new.name.casefold()
+        and new.date_of_birth in (None, old.date_of_birth)
+        and set(new.nationalities) <= set(old.nationalities)
+        and set(new.identifiers) <= set(old.identifiers)
+    )

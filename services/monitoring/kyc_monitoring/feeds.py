@@ -84,7 +84,7 @@ def addresses(feeds: list[str]) -> dict[str, str]:
         if not url and name not in PUBLISHERS:
             known = ", ".join(PUBLISHERS)
             raise Invalid(f"{name!r} is not one of {known}. Name any other feed as NAME=URL.")
-        found[name] = url or PUBLISHERS[name]
+        found[lists.check_name(name)] = url or PUBLISHERS[name]
     return found
 
 
@@ -136,7 +136,7 @@ async def deliver_file(
         name = name or fault.list_name
         if name is None:
             raise Invalid(str(fault)) from None
-        unreadable = Delivery(name, causes={"unreadable": cause_of(fault, path)})
+        unreadable = Delivery(lists.check_name(name), causes={"unreadable": cause_of(fault, path)})
         async with platform.transaction() as tx:
             return await deliveries.quarantine(tx, origin, unreadable)
     return await deliveries.deliver(platform, origin, watchlist)

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from kyc_monitoring import approvals, book, renewals, restrictions, signal_cases
+from kyc_monitoring import applications, book, renewals, restrictions, signal_cases
+from kyc_monitoring.applications import Decided
 from kyc_monitoring.book import Customer
 from kyc_monitoring.cases import NAME, cases_of
 from kyc_monitoring.hits import Desk
 from kyc_shared.events import Event
 from kyc_shared.events.cases import CaseDecided
-from kyc_shared.events.customers import CustomerApproved
+from kyc_shared.events.customers import CustomerApproved, RenewalRejected
 from kyc_shared.events.lists import ListChanged
 from kyc_shared.events.restrictions import (
     RestrictionApplied,
@@ -25,6 +26,7 @@ TYPES = (
     CustomerApproved,
     CaseDecided,
     ListChanged,
+    RenewalRejected,
     RestrictionApplied,
     RestrictionResolved,
     RestrictionReviewed,
@@ -37,28 +39,28 @@ class Handler:
         self._platform, self._wake = platform, wake_rescreening
 
     async def __call__(self, tx: Transaction, events: list[Event[Any]]) -> None:
-        approved = [event for event in events if isinstance(event.data, CustomerApproved)]
-        renewed = []
-        for approval in await approvals.read_approvals(self._platform, tx, approved):
-            if approval.outcome.inputs.renews:
-                renewed.append((approval.outcome.inputs.renews, approval))
+        decided = [event for event in events if isinstance(event.data, Decided)]
+        renewing = []
+        for application in await applications.read(self._platform, tx, decided):
+            if id_ := application.event.outcome.inputs.renews:
+                renewing.append((id_, application))
             else:
-                approvals.enrol(tx, approval)
+                applications.enrol(tx, application)
         # The workers find list changes in the database. The event only saves them a wait.
         if any(isinstance(event.data, ListChanged) for event in events):
             self._wake()
-        others = [e for e in events if not isinstance(e.data, CustomerApproved | ListChanged)]
-        subjects = {event.subject for event in others} | {id_ for id_, _ in renewed}
+        others = [e for e in events if not isinstance(e.data, Decided | ListChanged)]
+        subjects = {event.subject for event in others} | {id_ for id_, _ in renewing}
         if not subjects:
             return
         await tx.flush()
         async with cases_of(tx, subjects) as cases:
             desk = Desk(self._platform, tx, cases)
             customers = await book.load(self._platform, tx, subjects)
-            for id_, approval in renewed:
+            for id_, application in renewing:
                 customer = customers.get(id_)
-                if customer and customer.active and customer.tenant == approval.box.tenant:
-                    await renewals.note_approval(tx, cases, customer, approval)
+                if customer and customer.active and customer.tenant == application.box.tenant:
+                    await renewals.note_application(tx, cases, customer, application)
             for event in others:
                 customer = customers.get(event.subject)
                 ours = customer if customer and customer.tenant == event.tenant else None

@@ -13,6 +13,7 @@ from kyc_shared.events.restrictions import RestrictionReviewed
 from kyc_shared.hits import CaseHit
 from kyc_shared.keyring import Keyring
 from kyc_shared.messaging.transaction import Transaction
+from kyc_shared.monitoring.customers import release_obstacle
 from kyc_shared.platform import Platform
 
 REASONS = {"sanction": "sanctions_hit", "pep": "pep_hit"}
@@ -76,7 +77,7 @@ class Desk:
             for hit in confirmed:
                 self._set(customer, hit, "open")
             self.tx.audit(customer.tenant, customer.id, request.person, "hits.reopened", **detail)
-        elif all(hit.delisted for hit in standing):
+        elif await self._releasable(customer):
             for hit in confirmed:
                 self._set(customer, hit, "lapsed")
             await restrictions.instruct(
@@ -86,6 +87,10 @@ class Desk:
             return False
         await self._follow_up(customer, None)
         return True
+
+    async def _releasable(self, customer: Customer) -> bool:
+        await self.tx.flush()
+        return await release_obstacle(self.tx.db, customer.id) is None
 
     def _note_found(self, customer: Customer, hit: CaseHit) -> bool:
         """Whether this is news for an analyst."""

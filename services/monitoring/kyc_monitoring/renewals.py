@@ -1,14 +1,15 @@
 """Re-KYC: a case and an invitation when it falls due, and the book brought up to date after."""
 
 from kyc_monitoring import book, risk
-from kyc_monitoring.approvals import Approval
+from kyc_monitoring.applications import DecidedApplication
 from kyc_monitoring.book import Customer
 from kyc_monitoring.cases import NAME, Cases, cases_of
 from kyc_monitoring.graph import Evidence, Ruling
 from kyc_monitoring.hits import raise_risk
 from kyc_screening import Entry, Name, Subject, compare
 from kyc_shared import alerts
-from kyc_shared.events.customers import RenewalDue
+from kyc_shared.events.customers import RenewalDue, RenewalRejected
+from kyc_shared.lists import Party
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.customers import add_subjects, ask_for_screening, read_subjects
 from kyc_shared.platform import Platform
@@ -73,12 +74,30 @@ async def invite(
         await _present(cases, customer, reason)
 
 
-async def note_approval(tx: Transaction, cases: Cases, customer: Customer, new: Approval) -> None:
-    """A renewal that names someone else renews nothing, and both are screened from then on."""
+async def note_application(
+    tx: Transaction, cases: Cases, customer: Customer, new: DecidedApplication
+) -> None:
     known = await read_subjects(customer.box, customer.subjects)
+    if not isinstance(new.event, RenewalRejected):
+        await _note_approval(tx, cases, customer, known, new)
+        return
+    # Whoever it named is screened as the customer, so that a match reaches the open account.
+    if new.event.had_hits:
+        await _monitor(tx, customer, [*known, *new.parties])
+    detail = {"application": new.box.owner}
+    tx.audit(customer.tenant, customer.id, NAME, "customer.renewal_rejected", **detail)
+    await _present(cases, customer, "renewal_rejected")
+
+
+async def _note_approval(
+    tx: Transaction, cases: Cases, customer: Customer, known: list[Party], new: DecidedApplication
+) -> None:
+    """A renewal that names someone else renews nothing, and both are screened from then on."""
     same = is_same_party(known[0].subject, new.parties[0].subject)
-    parties = new.parties if same else list(dict.fromkeys([*known, *new.parties]))
-    customer.subjects = add_subjects(customer.box, parties)
+    # It speaks only for the roles that it declares, so an imported signatory stays.
+    declared = {party.role for party in new.parties}
+    others = [party for party in known[1:] if party.role not in declared]
+    await _monitor(tx, customer, [*new.parties, *others] if same else [*known, *new.parties])
     for hit in new.verdicts():
         # What monitoring has open or confirmed is for its own case to settle.
         if hit.id not in customer.hits or customer.hits[hit.id].status == "lapsed":
@@ -89,11 +108,10 @@ async def note_approval(tx: Transaction, cases: Cases, customer: Customer, new: 
     elif same:
         customer.risk_tier = new.risk_tier
     await tx.db.execute(
-        "UPDATE customers SET subjects = $2, risk_tier = $3, document_expires_on = $4, "
-        "renewing = true WHERE id = $1",
-        *(customer.id, customer.subjects, customer.risk_tier, new.document_expires_on),
+        "UPDATE customers SET risk_tier = $2, document_expires_on = $3, renewing = true "
+        "WHERE id = $1",
+        *(customer.id, customer.risk_tier, new.document_expires_on),
     )
-    ask_for_screening(tx, customer.tenant, customer.id, customer.subjects)
     if same:
         await _renewed(tx, customer, NAME, application=new.box.owner)
         await cases.settle(customer.id, "renewal", "approved")
@@ -119,6 +137,13 @@ def is_same_party(known: Subject, new: Subject) -> bool:
         return False
     entry = Entry("known", (Name(known.name),), known.type)
     return compare(Subject(new.name, new.type), entry) is not None
+
+
+async def _monitor(tx: Transaction, customer: Customer, parties: list[Party]) -> None:
+    customer.subjects = add_subjects(customer.box, dict.fromkeys(parties))
+    query = "UPDATE customers SET subjects = $2 WHERE id = $1"
+    await tx.db.execute(query, customer.id, customer.subjects)
+    ask_for_screening(tx, customer.tenant, customer.id, customer.subjects)
 
 
 async def _renewed(tx: Transaction, customer: Customer, actor: str, **detail: str) -> None:

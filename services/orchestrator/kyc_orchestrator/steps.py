@@ -22,7 +22,7 @@ from kyc_shared.events.accounts import (
 )
 from kyc_shared.events.cases import CaseOpened, CaseSnapshot, CaseUpdated
 from kyc_shared.events.checks import CheckRequested
-from kyc_shared.events.customers import CustomerApproved
+from kyc_shared.events.customers import CustomerApproved, RenewalRejected
 from kyc_shared.ids import digest
 
 ENDINGS = {"reject": "rejected", "not_opened": "rejected", "expire": "expired"}
@@ -132,6 +132,9 @@ def close(state: State) -> State:
         effects.append(AccountOpened(application_id=state["application_id"], account_number=number))
     if status == "approved":
         effects.append(CustomerApproved(outcome=outcome))
+    elif status == "rejected" and outcome.inputs.renews:
+        had_hits = any(result["hits"] for result in current_results(state))
+        effects.append(RenewalRejected(outcome=outcome, had_hits=had_hits))
     if "case" in state and not number:
         return _with_case(state, {"effects": effects}, "closed", status)
     return {"effects": effects}

@@ -15,6 +15,17 @@ class CustomerApproved(Payload):
     outcome: Outcome
 
 
+class RenewalRejected(Payload):
+    """An application that would have renewed a customer was rejected. The subject is its ID."""
+
+    type = "customer.renewal_rejected"
+    topic = topics.MONITORING
+    consumers = ("monitoring",)
+
+    outcome: Outcome
+    had_hits: bool
+
+
 class RenewalDue(Payload):
     """A customer must be verified again, so intake invites them. The subject is the customer."""
 

@@ -22,14 +22,17 @@ GAPS = {
     "behind": "Not yet screened against this version.",
 }
 
+# $2 owns the list that tenant $1 uses. A screening tells nothing of a version that was gone before
+# the list last came into use, so there is no report on one.
 VERSIONS = """
-SELECT list, version, seq, changed_at AS since,
-       (SELECT coalesce(max(seq), 0) FROM list_changes first
-        WHERE (first.tenant, first.list) = (c.tenant, c.list) AND first.previous_version IS NULL
-          AND first.seq <= c.seq) AS first_seq
-FROM list_changes c
-WHERE tenant IN ($1, '*') AND list = $2 AND starts_with(version, $3)
-ORDER BY tenant = '*', seq DESC
+SELECT list, version, greatest(c.seq, first.seq), changed_at, first.seq
+FROM list_changes c, (
+    SELECT max(seq) AS seq FROM list_changes
+    WHERE tenant IN ($1, $2) AND list = $3 AND (version IS NULL OR previous_version IS NULL)) first
+WHERE tenant = $2 AND list = $3 AND starts_with(version, $4) AND NOT EXISTS (
+    SELECT FROM list_changes later WHERE (later.tenant, later.list) = (c.tenant, c.list)
+      AND later.seq > c.seq AND later.seq <= first.seq)
+ORDER BY c.seq DESC
 """
 
 STANDING = """
@@ -76,18 +79,17 @@ async def versions(
     """Those in force, or one of a list by the start of its hash."""
     if version and not name:
         raise Invalid("Name the list that this version is of.")
-    wanted = {each.name: each.version for each in (await lists.in_force(pool, tenant)).refreshed_at}
-    if name:
-        if not version and name not in wanted:
-            raise NotFound(f"No list named {name} is in force.")
-        wanted = {name: version or wanted[name]}
+    in_force = (await lists.in_force(pool, tenant)).refreshed_at
+    wanted = [each for each in in_force if not name or each.name == name]
+    if name and not wanted:
+        raise NotFound(f"No list named {name} is in force.")
     found = []
-    for each in wanted.items():
-        rows = await pool.fetch(VERSIONS, tenant, *each)
+    for each in wanted:
+        rows = await pool.fetch(VERSIONS, tenant, each.tenant, each.name, version or each.version)
         if not rows:
-            raise NotFound(f"{each[0]} has had no version {each[1]} in force.")
+            raise NotFound(f"{name} has had no version {version} since it last came into use.")
         if len({row["version"] for row in rows}) > 1:
-            raise Invalid(f"Several versions of {each[0]} start with {each[1]}. Give more of it.")
+            raise Invalid(f"Several versions of {name} start with {version}. Give more of it.")
         found.append(Version(*rows[0]))
     return found
 

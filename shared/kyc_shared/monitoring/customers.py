@@ -38,10 +38,23 @@ SET subjects = excluded.subjects, run = 0, screened_through = NULL, held = false
     screened_at = CASE WHEN s.run = 0 THEN s.screened_at ELSE now() END
 """
 
-BLOCKING_HITS = """
-SELECT count(*) FROM customer_hits
-WHERE customer_id = $1 AND kind = 'sanction' AND status IN ('open', 'confirmed') AND NOT delisted
+RELEASE_OBSTACLE = """
+SELECT CASE
+WHEN EXISTS (SELECT FROM customer_hits WHERE customer_id = $1 AND kind = 'sanction'
+               AND status IN ('open', 'confirmed') AND NOT delisted) THEN 'listed'
+WHEN EXISTS (SELECT FROM customer_screenings WHERE id = $1 AND subjects IS NOT NULL
+               AND (held OR screened_through IS NULL)) THEN 'uncovered' END
 """
+OBSTACLES = {
+    "listed": "A sanctions match that is still listed stands against this customer. "
+    "If it is wrong, reopen it, for two people to clear.",
+    "uncovered": "This customer waits to be screened, or has a hit in a rescreen that is held.",
+}
+
+
+async def release_obstacle(db: Connection, customer_id: str) -> str | None:
+    """Why the customer's account may not be released now."""
+    return OBSTACLES.get(await db.fetchval(RELEASE_OBSTACLE, customer_id))
 
 
 def add_subjects(box: Box, parties: Iterable[Party]) -> str:
@@ -110,7 +123,7 @@ async def details(platform: Platform, tenant: str, key: str, reader: str) -> dic
             "WHERE customer_id = $1 ORDER BY sequence DESC",
             id_,
         )
-        releasable = customer["restricted"] and not await tx.db.fetchval(BLOCKING_HITS, id_)
+        releasable = customer["restricted"] and not await release_obstacle(tx.db, id_)
     return customer | {
         "subjects": subjects,
         "hits": hits,
@@ -152,11 +165,8 @@ async def review_restriction(
         customer = await find(tx.db, caller.tenant, key)
         if not customer["restricted"]:
             raise Conflict("This customer's account is not restricted.")
-        if action == "release" and await tx.db.fetchval(BLOCKING_HITS, customer["id"]):
-            raise Conflict(
-                "A sanctions match that is still listed stands against this customer. "
-                "If it is wrong, reopen it, for two people to clear."
-            )
+        if action == "release" and (obstacle := await release_obstacle(tx.db, customer["id"])):
+            raise Conflict(obstacle)
         box = await platform.vault.open(caller.tenant, customer["id"], db=tx.db)
         words = box.add("justification", {"justification": justification})
         box.store(tx)

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from kyc_screening import Watchlist
 from kyc_shared import alerts, list_sequence, lists
 from kyc_shared.errors import Conflict, Invalid, NotFound, Unavailable
 from kyc_shared.events.lists import ListChanged
-from kyc_shared.ids import new_id
+from kyc_shared.ids import ALL_TENANTS, new_id
 from kyc_shared.lists import ListsUnusable, ListVersion
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.changes import changes_path, compare_versions, store_changes
@@ -34,11 +35,13 @@ INSERT INTO list_deliveries (id, tenant, list, version, status, causes, entries,
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 """
 
-# A feed serves the same faulty file at every fetch. It is one delivery, and a discard holds.
+# A feed serves the same faulty file at every fetch. It is one delivery, and a discard holds
+# until the list is next found good.
 SEEN_BEFORE = """
 SELECT id, status FROM list_deliveries
 WHERE tenant = $1 AND list = $2 AND version IS NOT DISTINCT FROM $3 AND causes = $4
-  AND (status = 'quarantined' OR status = 'discarded' AND $5)
+  AND (status = 'quarantined' OR status = 'discarded' AND $5 AND received_at > ALL (
+       SELECT refreshed_at FROM lists_in_force WHERE tenant = $1 AND list = $2))
 ORDER BY status DESC LIMIT 1
 """
 
@@ -105,6 +108,8 @@ async def examine(
         counts, causes = await _compare(platform, stored, watchlist, previous)
         if previous:
             causes |= age_faults(age, previous_age, await _was_replaced(platform, stored))
+        elif (await version_in_force(platform, ALL_TENANTS, stored.name))[0]:
+            causes["replaces_shared"] = "it would take the place of the shared list of this name"
         delivery = replace(delivery, counts=counts, causes=causes)
 
     async def commit(tx: Transaction) -> Delivery:
@@ -176,7 +181,7 @@ async def accept(
             *(delivery_id, actor, *counts.values()),
         )
         tx.audit(stored.tenant, stored.name, actor, "list.accepted", delivery=delivery_id)
-        await _put_in_force(tx, stored, previous, counts, actor)
+        await _put_in_force(tx, stored, previous, counts, actor, row["received_at"])
     return Delivery(stored.name, stored.version, "in_force", row["entries"], counts, id=delivery_id)
 
 
@@ -193,11 +198,7 @@ async def discard(
             *(delivery_id, actor),
         )
         tx.audit(tenant, name, actor, "list.discarded", delivery=delivery_id)
-        if not await tx.db.fetchval(
-            "SELECT true FROM list_deliveries WHERE (tenant, list, status) = ($1, $2, $3)",
-            *(tenant, name, "quarantined"),
-        ):
-            alerts.resolve_alert(tx, tenant, "list_quarantined", name)
+        await _resolve_quarantine_alert(tx, tenant, name)
 
 
 async def withdraw(tx: Transaction, tenant: str, name: str, actor: str) -> None:
@@ -236,22 +237,34 @@ async def _was_replaced(platform: Platform, stored: ListVersion) -> bool:
 
 
 async def _put_in_force(
-    tx: Transaction, stored: ListVersion, previous: str | None, counts: dict[str, int], actor: str
+    tx: Transaction,
+    stored: ListVersion,
+    previous: str | None,
+    counts: dict[str, int],
+    actor: str,
+    received_at: datetime | None = None,
 ) -> None:
     tenant, name, version = stored
-    # What waited in quarantine was compared with the version that is now going.
+    # What arrived after an accepted version may hold newer entries, so it stays in view.
     await tx.db.execute(
         "UPDATE list_deliveries SET status = 'superseded' "
-        "WHERE (tenant, list, status) = ($1, $2, 'quarantined')",
-        *(tenant, name),
+        "WHERE (tenant, list, status) = ($1, $2, 'quarantined') "
+        "AND coalesce(received_at <= $3, true)",
+        *(tenant, name, received_at),
     )
-    alerts.resolve_alert(tx, tenant, "list_quarantined", name)
+    await _resolve_quarantine_alert(tx, tenant, name)
     _resolve_alerts(tx, tenant, name)
     if seq := await lists.put_in_force(tx, stored):
         change = {"seq": seq, "version": version, "previous_version": previous, **counts}
         changes = previous and changes_path(stored, previous)
         tx.emit(tenant, name, ListChanged(list=name, changes=changes, **change))
         tx.audit(tenant, name, actor, "list.in_force", **change)
+
+
+async def _resolve_quarantine_alert(tx: Transaction, tenant: str, name: str) -> None:
+    query = "SELECT true FROM list_deliveries WHERE (tenant, list, status) = ($1, $2, $3)"
+    if not await tx.db.fetchval(query, tenant, name, "quarantined"):
+        alerts.resolve_alert(tx, tenant, "list_quarantined", name)
 
 
 def _resolve_alerts(tx: Transaction, tenant: str, name: str) -> None:

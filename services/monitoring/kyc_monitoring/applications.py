@@ -1,4 +1,4 @@
-"""Puts approved applicants into the book."""
+"""Reads decided applications, and puts approved applicants into the book."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -8,21 +8,23 @@ from kyc_monitoring.book import KnownHit
 from kyc_monitoring.cases import NAME
 from kyc_shared.application import Application, DocumentHolder
 from kyc_shared.events import Event
-from kyc_shared.events.accounts import Outcome, RiskTier
-from kyc_shared.events.customers import CustomerApproved
+from kyc_shared.events.accounts import RiskTier
+from kyc_shared.events.customers import CustomerApproved, RenewalRejected
 from kyc_shared.lists import Party, parties_of
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.customers import add_subjects, ask_for_screening
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box
 
+Decided = CustomerApproved | RenewalRejected
+
 
 @dataclass(frozen=True)
-class Approval:
-    """What an approved application says of its customer."""
+class DecidedApplication:
+    """What an application says of its customer."""
 
     box: Box  # the application's
-    outcome: Outcome
+    event: Decided
     reference: str
     parties: list[Party]
     risk_tier: RiskTier
@@ -34,36 +36,36 @@ class Approval:
             KnownHit(id_, "pep", "confirmed")
             if verdict == "true_match"
             else KnownHit(id_, "sanction", "cleared")
-            for id_, verdict in self.outcome.hit_verdicts.items()
+            for id_, verdict in self.event.outcome.hit_verdicts.items()
         ]
 
 
-async def read_approvals(
-    platform: Platform, tx: Transaction, events: list[Event[CustomerApproved]]
-) -> list[Approval]:
+async def read(
+    platform: Platform, tx: Transaction, events: list[Event[Decided]]
+) -> list[DecidedApplication]:
     """One for each application that has not been erased, with one query for all their records."""
     refs = [[e.data.outcome.inputs.details, *e.data.outcome.holders] for e in events]
     wanted = [
         (e.tenant, e.subject, ref) for e, own in zip(events, refs, strict=True) for ref in own
     ]
     boxes = iter(await platform.vault.open_many(list(wanted), tx.db))
-    approvals = []
+    found = []
     for event, own in zip(events, refs, strict=True):
         opened = [(box, ref) for ref in own if (box := next(boxes))]
         if not opened:
             continue
-        details, *read = [await box.record(ref) for box, ref in opened]
+        details, *named = [await box.record(ref) for box, ref in opened]
         application, outcome = Application.model_validate(details), event.data.outcome
-        holders = [DocumentHolder.model_validate(holder) for holder in read]
+        holders = [DocumentHolder.model_validate(holder) for holder in named]
         parties = parties_of(application, holders)
         policy = (await platform.policies.in_force(event.tenant, tx.db)).monitoring
         approval = "automatic" if outcome.automatic else "analyst"
         countries = _countries(application, parties)
         tier = outcome.risk_tier or risk.tier_of(policy, outcome.inputs.kind, approval, countries)
         expiry = holders[-1].expires_on if holders else None
-        box = opened[0][0]
-        approvals.append(Approval(box, outcome, application.reference, parties, tier, expiry))
-    return approvals
+        box, reference = opened[0][0], application.reference
+        found.append(DecidedApplication(box, event.data, reference, parties, tier, expiry))
+    return found
 
 
 def _countries(application: Application, parties: list[Party]) -> list[str | None]:
@@ -75,9 +77,9 @@ def _countries(application: Application, parties: list[Party]) -> list[str | Non
     ]
 
 
-def enrol(tx: Transaction, approval: Approval) -> None:
+def enrol(tx: Transaction, approval: DecidedApplication) -> None:
     """The customer has the application's ID and key, so its hits keep their IDs and verdicts."""
-    box, outcome = approval.box, approval.outcome
+    box, outcome = approval.box, approval.event.outcome
     subjects = add_subjects(box, approval.parties)
     box.store(tx)
     tx.write(
