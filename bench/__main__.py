@@ -12,6 +12,8 @@ from bench.onboarding import growth, latency, load, peers
 from bench.onboarding.meter import memory_mb
 from tests.support.stack import Stack
 
+COUNT_ACCOUNTS = "SELECT count(*) AS n FROM sandbox_accounts"
+
 figures: dict[str, object] = {}
 
 
@@ -45,13 +47,16 @@ def sustained(stack: Stack, seconds: int, per_s: int = 100) -> None:
 
 
 def burst(stack: Stack, count: int, per_s: int = 1000) -> None:
-    before = load.accounts_opened(stack)
+    before = stack.sql(COUNT_ACCOUNTS)[0]["n"]
     started = time.monotonic()
     statuses = load.submit(stack.info["intake_url"], load.client_keys(stack), count, per_s, 500)
     report("burst_offered_per_s", round(count / (time.monotonic() - started)))
     assert statuses.keys() <= {202, 429}, statuses
-    load.await_accounts(stack, before + statuses[202])
-    lost = before + statuses[202] - load.accounts_opened(stack)
+    # Wait for as long as accounts keep opening. Whatever is missing then is lost.
+    opened = -1
+    while opened != (opened := stack.sql(COUNT_ACCOUNTS)[0]["n"] - before):
+        time.sleep(5)
+    lost = statuses[202] - opened
     report("burst", {"accepted": statuses[202], "refused": statuses[429], "lost": lost})
 
 

@@ -34,10 +34,11 @@ from kyc_monitoring.feeds import deliver_file
 from kyc_screening import Entry, Screener, Watchlist, read_list
 from kyc_screening.subjects import name_fault
 from kyc_shared.ids import ALL_TENANTS
-from kyc_shared.lists import case_hit, in_force, read_entries
+from kyc_shared.lists import in_force, read_entries
 from kyc_shared.monitoring import runs
 from kyc_shared.monitoring.changes import compare_versions
 from kyc_shared.monitoring.deliveries import Origin
+from kyc_shared.parties import case_hit
 from kyc_shared.platform import Platform, open_platform
 from tests.monitoring.support import serving
 from tests.support.stack import Stack, eventually

@@ -3,7 +3,7 @@
 import asyncio
 import getpass
 from collections.abc import Awaitable, Callable
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -33,3 +33,10 @@ def with_platform(
 
     configure_logs("cli")
     return asyncio.run(run())
+
+
+def fetch_rows(query: str, *arguments: Any) -> list[dict[str, Any]]:
+    async def work(platform: Platform) -> list[dict[str, Any]]:
+        return [dict(row) for row in await platform.pool.fetch(query, *arguments)]
+
+    return with_platform(work)

@@ -3,20 +3,28 @@
 import hashlib
 import importlib.util
 from pathlib import Path
+from typing import NamedTuple
 
 from kyc_shared.downloads import Download, fetch
 from kyc_shared.errors import Unavailable
 from kyc_shared.settings import KycSettings, cache_dir
 
-# Repository, file, size and SHA-256: the detector, then the recogniser.
+
+class Model(NamedTuple):
+    repository: str
+    file: str
+    size: int
+    sha256: str
+
+
 MODELS = (
-    (
+    Model(
         "opencv/face_detection_yunet",
         "face_detection_yunet_2023mar_int8bq.onnx",
         122_489,
         "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
     ),
-    (
+    Model(
         "opencv/face_recognition_sface",
         "face_recognition_sface_2021dec_int8bq.onnx",
         10_667_852,
@@ -34,37 +42,38 @@ def ensure_face_models() -> tuple[Path, Path]:
     chosen = ModelSettings.load().models_dir
     cached = cache_dir() / "models"
     for folder in [chosen] if chosen else [cached, *_development_folders()]:
-        wrong = [each.path.name for each in _downloads(folder) if not _is_right(each)]
-        if not wrong:
+        if not (wrong := _wrong_in(folder)):
             break
         if chosen:
             raise Unavailable(
-                f"KYC_MODELS_DIR: {chosen / wrong[0]} is missing, or has the wrong hash."
+                f"KYC_MODELS_DIR: {chosen / wrong[0].file} is missing, or has the wrong hash."
             )
     else:
-        folder = cached
-        try:
-            fetch("Face models", [each for each in _downloads(folder) if not _is_right(each)])
-        except Unavailable as error:
-            raise Unavailable(
-                f"{error} KYC_MODELS_DIR can name a folder that holds the models."
-            ) from None
-    detector, recogniser = _downloads(folder)
-    return detector.path.absolute(), recogniser.path.absolute()
+        _download_to(folder := cached)
+    detector, recogniser = (folder.absolute() / model.file for model in MODELS)
+    return detector, recogniser
 
 
-def _downloads(folder: Path) -> list[Download]:
-    return [
-        Download(
-            f"https://huggingface.co/{repository}/resolve/main/{name}", folder / name, size, sha256
-        )
-        for repository, name, size, sha256 in MODELS
+def _wrong_in(folder: Path) -> list[Model]:
+    def digest(path: Path) -> str | None:
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+    return [model for model in MODELS if digest(folder / model.file) != model.sha256]
+
+
+def _download_to(folder: Path) -> None:
+    from huggingface_hub import hf_hub_url  # slow to import, and needed once
+
+    downloads = [
+        Download(hf_hub_url(repository, file), folder / file, size, sha256)
+        for repository, file, size, sha256 in _wrong_in(folder)
     ]
-
-
-def _is_right(download: Download) -> bool:
-    path = download.path
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == download.sha256
+    try:
+        fetch("Face models", downloads)
+    except Unavailable as error:
+        raise Unavailable(
+            f"{error} KYC_MODELS_DIR can name a folder that holds the models."
+        ) from None
 
 
 def _development_folders() -> list[Path]:

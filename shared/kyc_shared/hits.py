@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from kyc_shared.events.checks import CheckResult
 from kyc_shared.vault import Box
 
+HIT_REASONS = {"sanction": "sanctions_hit", "pep": "pep_hit"}
+
 
 class NamePart(BaseModel):
     """One aligned part of two names. A side is empty where the part is missing from it."""

@@ -14,8 +14,10 @@ from kyc_shared import lists
 from kyc_shared.application import Application, DocumentHolder
 from kyc_shared.events.applications import Inputs
 from kyc_shared.events.checks import CheckRequested, CheckResult
+from kyc_shared.parties import Party, case_hit
 from kyc_shared.platform import open_platform
 from kyc_shared.policy import Policy
+from kyc_shared.screeners import Screeners
 from tests.support.stack import Stack, application, eventually
 
 DORIAN = Entry("1", (Name("KESTRELMORE, Dorian"),), identifiers=(Identifier("AB778812"),))
@@ -158,7 +160,7 @@ async def test_the_holder_of_the_document_is_screened_and_a_backtest_screens_aga
 
 
 async def test_which_lists_the_policy_requires(platform, tenant):
-    screeners = lists.Screeners(platform)
+    screeners = Screeners(platform)
     await put(platform, tenant, MARISOL, name="peps")
     with pytest.raises(lists.ListsUnusable, match="No sanctions list"):
         await screeners.current(tenant, policy().sanctions)
@@ -174,7 +176,7 @@ async def test_which_lists_the_policy_requires(platform, tenant):
 async def test_the_old_version_serves_while_a_new_one_loads_but_never_in_its_name(
     platform, tenant, monkeypatch
 ):
-    screeners, sanctions = lists.Screeners(platform), policy().sanctions
+    screeners, sanctions = Screeners(platform), policy().sanctions
     old, old_seq = await put(platform, tenant, PARLEY)
     await screeners.current(tenant, sanctions)
     new, new_seq = await put(platform, tenant, DORIAN)
@@ -185,7 +187,7 @@ async def test_the_old_version_serves_while_a_new_one_loads_but_never_in_its_nam
         return await get(name)
 
     monkeypatch.setattr(platform.objects, "get", slow_get)
-    monkeypatch.setattr(lists, "LOAD_WAIT_S", 0.01)
+    monkeypatch.setattr("kyc_shared.screeners.LOAD_WAIT_S", 0.01)
     needs_new = asyncio.create_task(screeners.current(tenant, sanctions, new_seq))
     meanwhile = (await screeners.current(tenant, sanctions, old_seq)).screening
     assert (meanwhile.list_seq, meanwhile.lists) == (old_seq, {"own": old.version})
@@ -195,7 +197,7 @@ async def test_the_old_version_serves_while_a_new_one_loads_but_never_in_its_nam
 
 
 async def test_a_damaged_copy_is_refused_until_it_is_imported_again(platform, tenant):
-    screeners = lists.Screeners(platform)
+    screeners = Screeners(platform)
     other, _ = await put(platform, tenant, PARLEY, name=tenant)
     stored, _ = await put(platform, tenant, DORIAN, name=tenant)
     await platform.objects.put({stored.path: await platform.objects.get(other.path)})
@@ -212,7 +214,7 @@ async def test_a_hit_keeps_its_id_until_either_sides_details_change(platform):
 
     def hit_id(subject=subject, entry=DORIAN, role="applicant", owner="app_1"):
         hit = compare(subject, entry, watchlist=Watchlist("own", [entry]))
-        return lists.case_hit(platform.keyring, owner, lists.Party(role, subject), hit).id
+        return case_hit(platform.keyring, owner, Party(role, subject), hit).id
 
     assert hit_id() == hit_id(entry=DORIAN._replace(programs=("NEW",), remarks="x"), role="owner")
     changed = {

@@ -1,10 +1,10 @@
 """`kyc dead-letters`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from kyc_cli.connected import operator, with_platform
+from kyc_cli.connected import fetch_rows, operator, with_platform
 from kyc_cli.output import Json, new_app, print_rows
 from kyc_shared import operations
 from kyc_shared.errors import Invalid
@@ -23,11 +23,8 @@ FROM operations WHERE kind = 'dead_letter' AND resolved_at IS NULL ORDER BY open
 @app.command("list")
 def list_open(as_json: Json = False) -> None:
     """List the events that a consumer kept failing on."""
-
-    async def work(platform: Platform) -> list[Any]:
-        return await platform.pool.fetch(OPEN)
-
-    print_rows([dict(row) for row in with_platform(work)], as_json, empty="No dead letters.")
+    rows = fetch_rows(OPEN)
+    print_rows(rows, as_json, empty="No dead letters.")
 
 
 @app.command()

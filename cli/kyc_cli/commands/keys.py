@@ -1,11 +1,11 @@
 """`kyc keys`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from kyc_cli.connected import Tenant, operator, with_platform
+from kyc_cli.connected import Tenant, fetch_rows, operator, with_platform
 from kyc_cli.output import Json, new_app, print_json, print_rows
 from kyc_shared import auth
 from kyc_shared.platform import Platform
@@ -41,13 +41,10 @@ def create(
 @app.command("list")
 def list_keys(as_json: Json = False) -> None:
     """List keys, without their secrets."""
-
-    async def work(platform: Platform) -> list[Any]:
-        return await platform.pool.fetch(
-            "SELECT id, name, person, role, tenant, revoked_at FROM api_keys ORDER BY created_at"
-        )
-
-    print_rows([dict(row) for row in with_platform(work)], as_json)
+    rows = fetch_rows(
+        "SELECT id, name, person, role, tenant, revoked_at FROM api_keys ORDER BY created_at"
+    )
+    print_rows(rows, as_json)
 
 
 @app.command()

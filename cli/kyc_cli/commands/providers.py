@@ -1,14 +1,13 @@
 """`kyc providers`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from kyc_cli.connected import Tenant, with_platform
+from kyc_cli.connected import Tenant, fetch_rows
 from kyc_cli.output import Json, new_app, print_rows
 from kyc_shared.auth import DEFAULT_TENANT
 from kyc_shared.errors import NotFound
-from kyc_shared.platform import Platform
 
 app = new_app()
 
@@ -51,19 +50,12 @@ FROM vendor_calls WHERE tenant = $1 AND application_id = $2 ORDER BY started_at
 """
 
 
-def _fetch(query: str, *arguments: Any) -> list[dict[str, Any]]:
-    async def work(platform: Platform) -> list[dict[str, Any]]:
-        return [dict(row) for row in await platform.pool.fetch(query, *arguments)]
-
-    return with_platform(work)
-
-
 @app.command()
 def report(
     check: CheckName = None, days: Days = 30, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False
 ) -> None:
     """Count how often each shadow provider agreed with the live one."""
-    print_rows(_fetch(REPORT, tenant, check, days), as_json, empty=NONE_YET)
+    print_rows(fetch_rows(REPORT, tenant, check, days), as_json, empty=NONE_YET)
 
 
 @app.command()
@@ -75,7 +67,7 @@ def disagreements(
     as_json: Json = False,
 ) -> None:
     """List the checks on which the shadow differed or gave no result, newest first."""
-    rows = _fetch(DISAGREEMENTS, tenant, check, days, limit)
+    rows = fetch_rows(DISAGREEMENTS, tenant, check, days, limit)
     if not as_json:
         for row in rows:
             for side in ("live", "shadow"):
@@ -89,8 +81,8 @@ def disagreements(
 @app.command()
 def calls(application_id: str, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """List what vendors hold and were paid for on one application, with their own IDs."""
-    rows = _fetch(CALLS, tenant, application_id)
+    rows = fetch_rows(CALLS, tenant, application_id)
     known = "SELECT id FROM application_statuses WHERE tenant = $1 AND id = $2"
-    if not rows and not _fetch(known, tenant, application_id):
+    if not rows and not fetch_rows(known, tenant, application_id):
         raise NotFound(f"Tenant {tenant} has no application {application_id}.")
     print_rows(rows, as_json, empty="No vendor keeps anything for this application.")

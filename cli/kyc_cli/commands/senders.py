@@ -2,13 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from kyc_cli.connected import Tenant, operator, with_platform
+from kyc_cli.connected import Tenant, fetch_rows, operator, with_platform
 from kyc_cli.output import Json, new_app, print_json, print_rows
 from kyc_shared.auth import DEFAULT_TENANT
 from kyc_shared.errors import Conflict, Invalid, NotFound
@@ -55,11 +55,8 @@ def add(
 @app.command("list")
 def list_senders(as_json: Json = False) -> None:
     """List the registered senders."""
-
-    async def work(platform: Platform) -> list[Any]:
-        return await platform.pool.fetch("SELECT name, topic, tenant, revoked_at FROM senders")
-
-    print_rows([dict(row) for row in with_platform(work)], as_json)
+    rows = fetch_rows("SELECT name, topic, tenant, revoked_at FROM senders")
+    print_rows(rows, as_json)
 
 
 @app.command()

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kyc_cli.connected import operator, with_platform
+from kyc_cli.connected import fetch_rows, operator, with_platform
 from kyc_cli.output import Json, new_app, print_json, print_rows
 from kyc_shared.errors import Invalid
 from kyc_shared.platform import Platform
@@ -23,16 +23,14 @@ def stuck(
     as_json: Json = False,
 ) -> None:
     """List threads that have been waiting for a service or the bank, and what holds each."""
-
-    async def work(platform: Platform) -> list[Any]:
-        return await platform.pool.fetch(
-            "SELECT id, tenant, waiting_for, held_by, date_trunc('second', updated_at) AS since "
-            "FROM waiting_threads WHERE updated_at < now() - $1::float8 * interval '1 minute' "
-            "ORDER BY held_by <> 'nothing', updated_at LIMIT $2",
-            *(minutes, limit),
-        )
-
-    print_rows([dict(row) for row in with_platform(work)], as_json, empty="No thread is stuck.")
+    rows = fetch_rows(
+        "SELECT id, tenant, waiting_for, held_by, date_trunc('second', updated_at) AS since "
+        "FROM waiting_threads WHERE updated_at < now() - $1::float8 * interval '1 minute' "
+        "ORDER BY held_by <> 'nothing', updated_at LIMIT $2",
+        minutes,
+        limit,
+    )
+    print_rows(rows, as_json, empty="No thread is stuck.")
 
 
 @app.command()

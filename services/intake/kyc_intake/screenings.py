@@ -13,7 +13,8 @@ from kyc_shared.auth import Caller
 from kyc_shared.hits import NamePart
 from kyc_shared.http import platform_of, require
 from kyc_shared.ids import new_id
-from kyc_shared.lists import ListsUnusable, Screeners
+from kyc_shared.lists import ListsUnusable
+from kyc_shared.screeners import Screeners
 
 router = APIRouter(prefix="/v1/screenings", tags=["screenings"])
 

@@ -10,9 +10,9 @@ from kyc_shared.application import Application, DocumentHolder
 from kyc_shared.events import Event
 from kyc_shared.events.accounts import RiskTier
 from kyc_shared.events.customers import CustomerApproved, RenewalRejected
-from kyc_shared.lists import Party, parties_of
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.customers import add_subjects, ask_for_screening
+from kyc_shared.parties import Party, parties_of
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box
 

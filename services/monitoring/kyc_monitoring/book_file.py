@@ -14,7 +14,7 @@ from kyc_screening.dates import DateOrder, parse_date
 from kyc_screening.tables import Row, read_table
 from kyc_shared.application import MAX_RELATED_PARTIES
 from kyc_shared.events.accounts import AccountNumber, RiskTier
-from kyc_shared.lists import Party
+from kyc_shared.parties import Party
 
 MAX_REFERENCE_LENGTH = 200
 

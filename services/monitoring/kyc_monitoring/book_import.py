@@ -11,10 +11,10 @@ from kyc_monitoring import book, risk
 from kyc_monitoring.book_file import BookRow
 from kyc_screening import Subject
 from kyc_shared.ids import new_id
-from kyc_shared.lists import Party
 from kyc_shared.loops import through_outages
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.customers import add_subjects, ask_for_screening, read_subjects
+from kyc_shared.parties import Party
 from kyc_shared.platform import Platform
 from kyc_shared.policy.monitoring import MonitoringPolicy
 from kyc_shared.vault import Box

@@ -10,13 +10,12 @@ from kyc_monitoring.graph import Evidence, Ruling
 from kyc_shared import alerts
 from kyc_shared.events.checks import CheckResult, HitRef, Screening
 from kyc_shared.events.restrictions import RestrictionReviewed
-from kyc_shared.hits import CaseHit
+from kyc_shared.hits import HIT_REASONS, CaseHit
 from kyc_shared.keyring import Keyring
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.customers import release_obstacle
 from kyc_shared.platform import Platform
 
-REASONS = {"sanction": "sanctions_hit", "pep": "pep_hit"}
 LISTED_ENTRY = "listed_entry"
 RELEASABLE = "restriction_releasable"
 DELISTED_NOTE = "This entry has since been removed from its list. "
@@ -127,7 +126,9 @@ class Desk:
         ]
         shown.sort(key=lambda hit: (-hit.score, hit.id))
         delisted = sorted(hit.id for hit in waiting if hit.delisted)
-        reasons = sorted({REASONS[hit.kind] for hit in shown}) + ["entry_delisted"] * bool(delisted)
+        reasons = sorted({HIT_REASONS[hit.kind] for hit in shown}) + ["entry_delisted"] * bool(
+            delisted
+        )
         policy = await self.platform.policies.in_force(customer.tenant, self.tx.db)
         result = CheckResult(
             check="sanctions",

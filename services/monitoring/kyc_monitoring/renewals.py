@@ -9,9 +9,9 @@ from kyc_monitoring.hits import raise_risk
 from kyc_screening import Entry, Name, Subject, compare
 from kyc_shared import alerts
 from kyc_shared.events.customers import RenewalDue, RenewalRejected
-from kyc_shared.lists import Party
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.monitoring.customers import add_subjects, ask_for_screening, read_subjects
+from kyc_shared.parties import Party
 from kyc_shared.platform import Platform
 
 BATCH = 100

@@ -14,8 +14,8 @@ from kyc_shared.events.cases import CaseSnapshot
 from kyc_shared.events.checks import Check, CheckResult
 from kyc_shared.evidence import DocumentEvidence
 from kyc_shared.hits import CaseHit, read_hits
-from kyc_shared.lists import Party, parties_of
 from kyc_shared.monitoring.customers import read_subjects
+from kyc_shared.parties import Party, parties_of
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box, Erased
 
@@ -104,14 +104,11 @@ async def read_dossier(platform: Platform, tenant: str, snapshot: CaseSnapshot) 
         parties = await read_subjects(box, screened) if screened.startswith(SUBJECTS) else []
         return Dossier(snapshot, application=application, parties=parties, hits=hits)
     holders = [DocumentHolder(**await box.record(r.holder)) for r in snapshot.checks if r.holder]
-    parties = parties_of(application, holders)
-    for ref in snapshot.inputs.earlier_details:
-        earlier = parties_of(Application.model_validate(await box.record(ref)), [])
-        parties += [Party("before_correction", party.subject) for party in earlier]
+    earlier = [Application(**await box.record(ref)) for ref in snapshot.inputs.earlier_details]
     return Dossier(
         snapshot,
         application=application,
-        parties=list(dict.fromkeys(parties)),
+        parties=parties_of(application, holders, earlier),
         hits=hits,
         examined=[await _examined(box, snapshot, results[c]) for c in PARTS if c in results],
     )

@@ -10,8 +10,8 @@ from kyc_shared.db import Connection, Pool
 from kyc_shared.errors import Conflict, NotFound
 from kyc_shared.events.restrictions import RestrictionReviewed
 from kyc_shared.hits import CaseHit
-from kyc_shared.lists import Party
 from kyc_shared.messaging.transaction import Transaction
+from kyc_shared.parties import Party
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box
 

@@ -17,9 +17,7 @@ from kyc_checks.sanctions import parties
 from kyc_checks.sanctions.report import ScreeningReport
 from kyc_shared.events.checks import Screening
 from kyc_shared.graphs.runner import Graph
-from kyc_shared.hits import CaseHit
-
-REASONS = {"sanction": "sanctions_hit", "pep": "pep_hit"}
+from kyc_shared.hits import HIT_REASONS, CaseHit
 
 CLEARED = "SELECT hit_id FROM cleared_hits WHERE tenant = $1 AND customer_id = $2"
 
@@ -98,7 +96,7 @@ async def _finding(job: Job, provider: str, report: ScreeningReport) -> Sanction
     hits = await open_hits(job, report.hits)
     finding = {
         "status": "inconclusive" if hits else "pass",
-        "reason_codes": sorted({REASONS[hit.kind] for hit in hits}),
+        "reason_codes": sorted({HIT_REASONS[hit.kind] for hit in hits}),
         "evidence": {"hits": _seal(job, hits)} if hits else {},
         "provider": provider,
         "vendor_reference": report.vendor_reference,

@@ -6,8 +6,10 @@ from kyc_checks.sanctions import parties
 from kyc_checks.sanctions.report import ScreeningReport
 from kyc_screening import Screener
 from kyc_shared.hits import CaseHit
-from kyc_shared.lists import ListsUnusable, Screeners, case_hit
+from kyc_shared.lists import ListsUnusable
+from kyc_shared.parties import case_hit
 from kyc_shared.platform import Platform
+from kyc_shared.screeners import Screeners
 
 
 class LocalScreening:

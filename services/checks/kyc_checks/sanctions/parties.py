@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kyc_checks.job import Job
 from kyc_shared.application import Application, DocumentHolder
-from kyc_shared.lists import Party, parties_of
+from kyc_shared.parties import Party, parties_of
 
 
 @dataclass(kw_only=True)
@@ -15,18 +15,13 @@ class PartyJob(Job):
 
 
 async def everyone(job: Job) -> list[Party]:
-    """The declared parties, those that a correction replaced, and whoever a document named."""
-    holders = [
-        DocumentHolder.model_validate(await job.box.record(ref)) for ref in job.request.holders
+    request = job.request
+    holders = [DocumentHolder.model_validate(await job.box.record(ref)) for ref in request.holders]
+    earlier = [
+        Application.model_validate(await job.box.record(ref))
+        for ref in request.inputs.earlier_details
     ]
-    parties = parties_of(job.application, holders)
-    for ref in job.request.inputs.earlier_details:
-        known = {party.subject for party in parties}
-        earlier = parties_of(Application.model_validate(await job.box.record(ref)), [])
-        parties += [
-            Party("before_correction", p.subject) for p in earlier if p.subject not in known
-        ]
-    return parties
+    return parties_of(job.application, holders, earlier)
 
 
 async def to_screen(job: Job) -> list[Party]:

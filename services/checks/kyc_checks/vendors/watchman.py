@@ -24,9 +24,11 @@ from kyc_shared.events.checks import Screening
 from kyc_shared.events.envelope import Token
 from kyc_shared.hits import CaseHit
 from kyc_shared.ids import ALL_TENANTS
-from kyc_shared.lists import ListVersion, Party
+from kyc_shared.lists import ListVersion
+from kyc_shared.parties import Party, case_hit
 from kyc_shared.platform import Platform
 from kyc_shared.remote import RemoteSettings
+from kyc_shared.screeners import valid_until
 
 OUR_NAMES = {
     "us_ofac": "ofac_sdn",
@@ -115,7 +117,7 @@ class Watchman:
             screener = Screener(own_lists, job.policy.sanctions.threshold)
             for party in parties:
                 for hit in screener.screen(party.subject):
-                    found = lists.case_hit(job.platform.keyring, owner(job), party, hit)
+                    found = case_hit(job.platform.keyring, owner(job), party, hit)
                     hits.setdefault((party, hit.list, hit.entry.id), found)
         return ScreeningReport(screening, list(hits.values()))
 
@@ -139,9 +141,7 @@ class Watchman:
             ListVersion(ALL_TENANTS, *each): info.started_at for each in theirs.items()
         } | own
         sanctions = (theirs.keys() - PEP_LISTS) | {w.name for w in watchlists if w.has_sanctions}
-        until = lists.valid_until(
-            ours._replace(refreshed_at=fetched), sanctions, job.policy.sanctions
-        )
+        until = valid_until(ours._replace(refreshed_at=fetched), sanctions, job.policy.sanctions)
         versions = {each.name: each.version for each in fetched}
         return Screening(list_seq=ours.seq, valid_until=until, lists=versions), watchlists
 
@@ -170,7 +170,7 @@ class Watchman:
             why = f"Watchman scored this {match.match:.2f}; the policy's minimum is {floor:.2f}."
             version = screening.lists.get(name, "unknown")
             hit = Hit(name, version, match.entry(), match.match, match.name, why, ())
-            found_hit = lists.case_hit(job.platform.keyring, owner(job), party, hit)
+            found_hit = case_hit(job.platform.keyring, owner(job), party, hit)
             by_watchman = found_hit.model_copy(update={"matcher_version": "watchman"})
             hits.setdefault((party, name, match.source_id), by_watchman)
         return hits

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kyc_screening import Entry, SubjectIndex
-from kyc_shared.lists import Party
+from kyc_shared.parties import Party
 
 # A customer's first subject is under their ID, and each further one under the ID and its number.
 Key = str | tuple[str, int]

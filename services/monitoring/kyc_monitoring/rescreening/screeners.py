@@ -10,8 +10,9 @@ from kyc_shared import lists
 from kyc_shared.events.checks import Screening
 from kyc_shared.hits import CaseHit
 from kyc_shared.keyring import Keyring
-from kyc_shared.lists import ListVersion, Party
+from kyc_shared.lists import ListVersion
 from kyc_shared.monitoring.changes import Changes, ids_of
+from kyc_shared.parties import Party, case_hit
 from kyc_shared.platform import Platform
 
 
@@ -25,7 +26,7 @@ class Sieve:
         found: dict[str, CaseHit] = {}
         for party in parties:
             for hit in self.screener.screen(party.subject) if self.screener else ():
-                shown = lists.case_hit(keyring, customer_id, party, hit)
+                shown = case_hit(keyring, customer_id, party, hit)
                 found.setdefault(shown.id, shown)
         return list(found.values())
 

@@ -15,8 +15,8 @@ from kyc_shared import alerts
 from kyc_shared.errors import NotFound
 from kyc_shared.hits import CaseHit
 from kyc_shared.keyring import WrongKey
-from kyc_shared.lists import Party
 from kyc_shared.monitoring.customers import read_subjects
+from kyc_shared.parties import Party
 from kyc_shared.platform import Platform
 
 LOOP = "rescreening"

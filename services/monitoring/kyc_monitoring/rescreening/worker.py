@@ -6,7 +6,6 @@ reaches them through it. Any step can be repeated after a crash.
 
 import asyncio
 import gc
-from contextlib import suppress
 
 import structlog
 
@@ -17,7 +16,7 @@ from kyc_monitoring.rescreening.in_full import FullScreening
 from kyc_monitoring.rescreening.index import BookIndex
 from kyc_monitoring.rescreening.screening import BATCH, LOOP, ROWS
 from kyc_monitoring.rescreening.shards import BEAT_EVERY_S, Shards
-from kyc_shared.loops import repeat, through_outages
+from kyc_shared.loops import pause, repeat, through_outages
 from kyc_shared.platform import Platform
 from kyc_shared.telemetry import describe
 
@@ -49,8 +48,7 @@ class Worker:
                         continue
                 except Exception as error:
                     log.warning("rescreening_failed", **describe(error))
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), IDLE_S)
+                await pause(self._woken, IDLE_S)
         finally:
             beating.cancel()
         await through_outages(self._shards.leave)
