@@ -191,7 +191,8 @@ class _App(FastAPI):
         for path, operations in document["paths"].items():
             for method, operation in operations.items():
                 statuses = [401, 403, 422, 429, 500, 503]
-                statuses += [404] * ("{" in path) + [409] * (method != "get")
+                statuses += [404] * ("{" in path or "404" in operation["responses"])
+                statuses += [409] * (method != "get")
                 statuses += [400, 408, 413, 415] * ("requestBody" in operation)
                 operation["responses"] |= {str(n): _described(n) for n in sorted(statuses)}
         for operations in document.get("webhooks", {}).values():

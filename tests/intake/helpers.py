@@ -4,11 +4,11 @@ import json
 import socket
 import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from kyc_shared.keyring import seal
+from tests.support.served import QuietHandler, Served
 from tests.support.stack import DOCUMENTS, application, eventually, multipart
 
 TYPED = {
@@ -34,27 +34,19 @@ class Received:
         return json.loads(self.body)
 
 
-class Receiver(ThreadingHTTPServer):
+class Receiver(Served):
     """Answers with each of `replies` in turn, and from then on with `status`."""
 
-    request_queue_size = 128
-
     def __init__(self, *replies, status=204, host="127.0.0.1"):
-        super().__init__((host, 0), _Handler)
+        super().__init__(_Handler, "/hooks", host)
         self.replies, self.status = list(replies), status
         self.received, self.connections = [], 0
         self.awake = threading.Event()
         self.awake.set()
-        self.url = f"http://{host}:{self.server_port}/hooks"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
 
     def __exit__(self, *error):
         self.awake.set()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
     def verify_request(self, request, address):
         self.connections += 1
@@ -65,7 +57,7 @@ class Receiver(ThreadingHTTPServer):
         return self.received[:count]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
         server = self.server
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -77,10 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
 
-    do_GET = do_POST  # noqa: N815
-
-    def log_message(self, *arguments):
-        pass
+    do_GET = do_POST
 
 
 def ok(response, status=200):

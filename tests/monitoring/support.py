@@ -2,10 +2,8 @@
 
 import asyncio
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from kyc_cli.stack.ports import free_ports
 from kyc_monitoring.book_file import read_book
@@ -15,6 +13,7 @@ from kyc_shared.monitoring.deliveries import Origin, withdraw
 from kyc_shared.platform import open_platform
 from kyc_shared.policy import Policy
 from kyc_shared.policy.store import put_in_force
+from tests.support.served import QuietHandler, Served
 from tests.support.stack import KYC, eventually
 
 HEADER = "id,name,date_of_birth,kind,aliases,remarks\n"
@@ -166,21 +165,12 @@ class Bank:
         return self.case(reference)
 
 
-class Publisher(ThreadingHTTPServer):
+class Publisher(Served):
     """Answers each path from a queue of `(status, headers, body)`, of which the last one stays."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Answer)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Answer)
         self.answers, self.requests = {}, []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self.shutdown()
-        self.server_close()
 
     def serve(self, path, *answers):
         self.answers[path] = list(answers)
@@ -190,7 +180,7 @@ class Publisher(ThreadingHTTPServer):
         return [headers for asked, headers in self.requests if asked == path]
 
 
-class _Answer(BaseHTTPRequestHandler):
+class _Answer(QuietHandler):
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
         queue = self.server.answers[self.path]
@@ -202,6 +192,3 @@ class _Answer(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body.encode())
-
-    def log_message(self, *arguments):
-        pass

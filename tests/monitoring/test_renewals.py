@@ -100,6 +100,7 @@ def test_a_renewal_by_someone_else_renews_nothing(bank):
 def test_a_match_on_a_rejected_renewal_reaches_the_open_account(bank):
     bank.publish(VORLAK)
     bank.import_book(EXPIRED)
+    bank.case("c-ada", kind="renewal")
     declared = application("Vorlak", "Zoltan") | {"renews": "c-ada"}
     declared["applicant"]["date_of_birth"] = "1961-03-04"
     bank.stack.submit(declared, tenant=bank.tenant)
@@ -111,7 +112,7 @@ def test_a_match_on_a_rejected_renewal_reaches_the_open_account(bank):
 
 def test_a_renewal_keeps_imported_parties_and_an_import_adds_a_new_passport(bank):
     def screened():
-        subjects = bank.customer("c-ada")["subjects"]
+        subjects = bank.kyc("customers", "show", "c-ada")[0]["subjects"]
         return [(each["role"], each["identifiers"]) for each in subjects]
 
     book = "reference,name,dob,passport,related_to,role\n,Bo Plain,,,c-ada,signatory\n"

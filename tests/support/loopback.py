@@ -15,10 +15,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email import policy
 from email.parser import BytesParser
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from jsonschema import Draft202012Validator, FormatChecker
+
+from tests.support.served import QuietHandler, Served
 
 TEXT = {"type": "string", "minLength": 1}
 
@@ -73,30 +74,23 @@ def faults_in(schema, value):
     return [f"{error.json_path}: {error.message[:200]}" for error in validator.iter_errors(value)]
 
 
-class Loopback(ThreadingHTTPServer):
-    request_queue_size = 256
+class Loopback(Served):
     base = ""
     operations: dict[str, Operation]
     authorization = None
     specification = None
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}{self.base}"
+        super().__init__(_Handler, self.base)
         self.calls, self.violations = [], []
         self.chance = lambda call: None
         self.release = threading.Event()
         self.lock = threading.RLock()
         self._faults = defaultdict(deque)
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
     def __exit__(self, *fault):
         self.release.set()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
     def fail(self, operation, *faults):
         assert operation in self.operations
@@ -161,7 +155,7 @@ def _parse(content_type, content):
     return json.loads(content) if content_type == "application/json" else None
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -186,11 +180,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_GET = do_POST = answer  # noqa: N815
+    do_GET = do_POST = answer
 
     def handle(self):
         with suppress(ConnectionError):  # the caller gave up, or was killed
             super().handle()
-
-    def log_message(self, *arguments):
-        pass

@@ -6,9 +6,9 @@ with ModelServer(lambda asked: {"summary": "Fine."}) as server:
 
 import json
 import re
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.served import QuietHandler, Served
 
 
 @dataclass
@@ -47,16 +47,13 @@ def _events(text, anthropic):
         yield f"event: {kind}\ndata: {json.dumps({'type': kind, 'index': 0, **fields})}\n\n"
 
 
-class ModelServer(ThreadingHTTPServer):
+class ModelServer(Served):
     """`answer(asked)` returns a dict to send as JSON, text to send as it is, or an HTTP status."""
 
-    request_queue_size = 256
-
     def __init__(self, answer, *, counts_tokens=True):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.answer, self.counts_tokens = answer, counts_tokens
         self.asked = []
-        self.url = f"http://127.0.0.1:{self.server_port}"
 
     def environment(self, *purposes, provider="openai"):
         """The settings that point these purposes here. Each model is named after its purpose."""
@@ -64,16 +61,8 @@ class ModelServer(ThreadingHTTPServer):
         names = {f"KYC_{each.upper()}_MODEL": f"{provider}:{each}" for each in purposes}
         return {**names, **{f"{name}_URL": url for name in names}}
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
 
-    def __exit__(self, *fault):
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -136,6 +125,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(content)
         except ConnectionError:
             self.close_connection = True  # the test has killed the caller
-
-    def log_message(self, *arguments):
-        pass

@@ -93,7 +93,7 @@ async def list_cases(
     return CasePage(items=[CaseSummary.of(case) for case in cases], next_cursor=more)
 
 
-@router.post("/next")
+@router.post("/next", responses={404: {}})
 async def take_next_case(
     request: Request,
     caller: Analyst,

@@ -61,7 +61,7 @@ async def link(request: Request, caller: Admin, given: Link) -> Member:
     return await staff.read_member(platform.pool, caller.tenant, given.person)
 
 
-@router.post("/unlink")
+@router.post("/unlink", responses={404: {}})
 async def unlink(request: Request, caller: Admin, given: Unlink) -> Member:
     platform = platform_of(request)
     await staff.unlink(platform, caller, given.person, given.id)

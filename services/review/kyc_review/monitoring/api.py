@@ -96,7 +96,7 @@ async def review_restriction(
     return Customer(**await customers.find(platform.pool, caller.tenant, id_))
 
 
-@router.get("/coverage")
+@router.get("/coverage", responses={404: {}})
 async def get_coverage(
     request: Request,
     caller: Reader,

@@ -1,4 +1,4 @@
-"""docs/deployment.md names every setting."""
+"""The manual names every setting, and its links lead somewhere."""
 
 import importlib
 import re
@@ -17,7 +17,7 @@ def settings_classes():
                 yield getattr(importlib.import_module(module.removesuffix(".__init__")), name)
 
 
-def test_every_setting_is_on_the_page():
+def test_every_setting_is_in_the_manual():
     names = set()
     for settings in settings_classes():
         shared = RemoteSettings.model_fields if issubclass(settings, RemoteSettings) else {}
@@ -25,6 +25,15 @@ def test_every_setting_is_on_the_page():
         names |= {
             (name if name in shared else prefix + name).upper() for name in settings.model_fields
         }
-    page = (ROOT / "docs" / "deployment.md").read_text()
+    page = "".join(each.read_text() for each in ROOT.glob("docs/*.md"))
     assert {"KYC_MASTER_KEY", "KYC_ONFIDO_POLL_S", "TIMEOUT_S"} <= names
     assert sorted(name for name in names if f"`{name}`" not in page) == []
+
+
+def test_every_relative_link_names_a_file():
+    links = [
+        page.parent / target
+        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert links and [link for link in links if not link.exists()] == []
