@@ -18,7 +18,7 @@ demo: install
 test: install
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null ||\
 		 $(BIN)/playwright install chromium
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    """One stack with sandbox providers for the whole run. Leave its processes and policy alone."""
+    """One stack with sandbox providers for each worker. Leave its processes and policy alone."""
     with Stack(tmp_path_factory.mktemp("stack"), "--sandbox") as running:
         yield running
 
@@ -31,7 +31,12 @@ def missing_programs():
     return [] if os.environ.get("CI") else [name for name in PROGRAMS if not find(name)]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    # A folder's tests share a stack, and so a worker. The longest folders start first.
+    items.sort(key=lambda item: item.path.parent.name not in ("chaos", "whole"))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
     if missing_programs():
         left_out = [item for item in items if item.get_closest_marker("programs")]
         config.hook.pytest_deselected(items=left_out)
