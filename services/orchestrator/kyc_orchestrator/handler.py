@@ -11,7 +11,7 @@ from kyc_shared.events import Event
 from kyc_shared.events.accounts import AccountCreated, AccountRefused, AccountRequested, Outcome
 from kyc_shared.events.applications import ApplicationSubmitted
 from kyc_shared.events.cases import CaseDecided
-from kyc_shared.graphs.runner import Step, Threads
+from kyc_shared.graphs.runner import Step, Threads, in_lockstep
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
 
@@ -83,8 +83,13 @@ class Handler:
     async def _wake(self, tx: Transaction, threads: Threads, woken: list[Woken]) -> None:
         list_seq = await list_sequence.hold_latest(tx)
         await threads.load([onboarding.id for onboarding, _ in woken if onboarding.waiting])
-        for onboarding, given in woken:
-            policy = await self._platform.policies.in_force(onboarding.tenant, tx.db)
+        policies = {
+            tenant: await self._platform.policies.in_force(tenant, tx.db)
+            for tenant in {onboarding.tenant for onboarding, _ in woken}
+        }
+
+        async def run(onboarding: Onboarding, given: dict[str, Any]) -> Step:
+            policy = policies[onboarding.tenant]
             given["world"] = World(
                 now=tx.now.isoformat(),
                 list_seq=list_seq,
@@ -92,10 +97,13 @@ class Handler:
                 upgrade=policy.onboarding.upgrade_in_flight,
             )
             if waiting := onboarding.waiting:
-                step = await threads.resume(onboarding.id, waiting.interrupt_id, given)
-            else:
-                step = await threads.start(onboarding.id, given)
-            _carry_out(tx, onboarding, step, policy.onboarding.bank_reply_timeout_s)
+                return await threads.resume(onboarding.id, waiting.interrupt_id, given)
+            return await threads.start(onboarding.id, given)
+
+        steps = await in_lockstep([run(*each) for each in woken])
+        for (onboarding, _), step in zip(woken, steps, strict=True):
+            timeout_s = policies[onboarding.tenant].onboarding.bank_reply_timeout_s
+            _carry_out(tx, onboarding, step, timeout_s)
 
 
 async def _without_overtaken(
