@@ -160,6 +160,26 @@ async def test_nobody_approves_without_a_completed_screening(thread):
     assert await thread.send(thread.decision("approve", TWO_PEOPLE)) == ["case.opened"]
 
 
+async def test_a_hit_stands_until_another_screening_completes(thread):
+    async def screen_again(status, **changes):
+        await thread.send(thread.decision("request_more", check="sanctions"))
+        await thread.send(thread.result("sanctions", status, **changes))
+        return thread.last("case.opened").case
+
+    await thread.submit()
+    found = {"hits": [SANCTION], "reason_codes": ["sanctions_hit"], "evidence": {"hits": "hits_1"}}
+    await thread.complete(sanctions=thread.result("sanctions", "inconclusive", **found))
+    for code in ("provider_refused", "check_crashed"):
+        case = await screen_again("vendor_error", reason_codes=[code])
+        assert (case.checks[-1].hits, case.checks[-1].evidence) == ([SANCTION], found["evidence"])
+        assert case.reason_codes == ["sanctions_hit", code]
+    await thread.send(thread.decision("expire"))
+    await thread.send(thread.decision("approve", TWO_PEOPLE, hit_verdicts={"hit_1": "false_match"}))
+    causes = [each["cause"] for each in await thread.audit("decision.refused")]
+    assert causes == ["unresolved_hit", "screening_incomplete"]
+    assert (await screen_again("pass")).checks[-1].hits == []
+
+
 async def test_a_true_pep_match_can_be_approved_as_high_risk(thread):
     await into_review(thread, [PEP])
     await thread.send(thread.decision("approve", TWO_PEOPLE, hit_verdicts={"hit_2": "true_match"}))

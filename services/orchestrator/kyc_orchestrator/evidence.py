@@ -11,6 +11,7 @@ DOCUMENTS: dict[Check, tuple[Part, ...]] = {
     "address": ("proof_of_address",),
     "sanctions": (),
 }
+HIT_CODES = ("sanctions_hit", "pep_hit")
 
 
 def inputs_digest(state: State, check: Check) -> str:
@@ -41,6 +42,19 @@ def current_results(state: State) -> list[Result]:
 
 def answers(result: Result, request: object) -> bool:
     return request == {"attempt": result["attempt"], "inputs_digest": result["inputs_digest"]}
+
+
+def with_standing_hits(state: State, result: Result) -> Result:
+    """A screening that did not complete clears nothing, so it keeps the hits of the one before."""
+    before = next((r for r in state.get("checks", []) if r["check"] == result["check"]), None)
+    if result["screening"] or not before or not before["hits"]:
+        return result
+    codes = [code for code in before["reason_codes"] if code in HIT_CODES]
+    return result | {
+        "hits": before["hits"],
+        "reason_codes": [*codes, *result["reason_codes"]],
+        "evidence": before["evidence"] | result["evidence"],
+    }
 
 
 def evidence_digest(state: State) -> str:

@@ -8,7 +8,12 @@ from typing import Any
 from langgraph.types import interrupt
 
 from kyc_orchestrator import versions
-from kyc_orchestrator.evidence import DOCUMENTS, current_results, evidence_digest
+from kyc_orchestrator.evidence import (
+    DOCUMENTS,
+    current_results,
+    evidence_digest,
+    with_standing_hits,
+)
 from kyc_orchestrator.state import Audit, State
 from kyc_shared.approval import refusal
 from kyc_shared.events.cases import Decision
@@ -19,8 +24,9 @@ def wait_for_checks(state: State) -> State:
     answered = {result["check"] for result in current_results(state)}
     awaited = {check: asked for check, asked in state["requests"].items() if check not in answered}
     answer = interrupt({"kind": "checks", "awaited": awaited})
-    update: State = {"world": answer["world"], "checks": answer["results"], "next": "results"}
-    for result in answer["results"]:
+    results = [with_standing_hits(state, result) for result in answer["results"]]
+    update: State = {"world": answer["world"], "checks": results, "next": "results"}
+    for result in results:
         # Whoever a document has ever named stays a subject, even if that document is replaced.
         if holder := result["holder"]:
             earlier = (each for each in state.get("holders", []) if each != holder)

@@ -13,6 +13,7 @@ SANCTION, PEP, OTHER = range(3)
 
 # News from the thread means new evidence or an ended round, so it voids any claim and any first
 # approval. The due time restarts only when the case goes to the applicant, or comes back.
+# While checks run again their results are absent, so the case keeps its priority and types.
 APPLY = """
 INSERT INTO cases AS c (id, tenant, kind, subject, status, version, snapshot, priority, due_at,
                         types, reason_codes, reference, submitted_by, opened_at, updated_at)
@@ -28,7 +29,9 @@ LEFT JOIN application_statuses a ON a.id = snapshot ->> 'owner'
 ORDER BY t.id
 ON CONFLICT (id) DO UPDATE
 SET status = excluded.status, version = excluded.version, snapshot = excluded.snapshot,
-    priority = excluded.priority, types = excluded.types, updated_at = now(),
+    priority = CASE WHEN excluded.status = 'checking' THEN c.priority ELSE excluded.priority END,
+    types = CASE WHEN excluded.status = 'checking' THEN c.types ELSE excluded.types END,
+    updated_at = now(),
     reason_codes = CASE WHEN excluded.status = 'open' THEN excluded.reason_codes
                         ELSE c.reason_codes END,
     due_at = CASE WHEN excluded.status NOT IN ('open', 'waiting_for_applicant') THEN c.due_at

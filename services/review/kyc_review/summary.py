@@ -42,8 +42,8 @@ def _hits(results: list[CheckResult]) -> str:
 def _checks(results: list[CheckResult], is_company: bool) -> list[str]:
     sentences = ["This is a company, which always needs an analyst."] if is_company else []
     hitless = [result for result in results if not result.hits]
-    for result in hitless:
-        if result.status != "pass":
+    for result in results:
+        if result.status != "pass" and not (result.hits and result.screening):
             ending = ENDINGS.get(result.status, "gave a result that is not known")
             sentences.append(f"The {CHECK_NAMES[result.check]} {ending}.")
     passed = [result.check for result in hitless if result.status == "pass"]
