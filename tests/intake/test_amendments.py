@@ -50,17 +50,21 @@ def test_nothing_is_replaced_unless_it_is_wanted(stack, client, tenant):
     assert holds_only(stack, id_, *DOCUMENTS.values())
 
 
-def test_replacements_are_limited(stack, client, tenant):
-    id_, _ = in_review(stack, tenant, application("Address-Inconclusive"))
-    for round_, left in enumerate([5, 4, 3, 2, 1, 0], 1):
+def test_replacements_are_limited_and_the_last_is_kept_for_the_document(stack, client, tenant):
+    declared = application("Address-Inconclusive")
+    id_, _ = in_review(stack, tenant, declared)
+    asked = {"check": "address", "new_document": True}
+    for round_, left in enumerate([5, 4, 3, 2, 1], 1):
         case = stack.case(id_, tenant=tenant, round_=round_)
-        asked = {"check": "address", "new_document": True}
         ok(stack.decide(case, "request_more", tenant=tenant, **asked), 202)
         assert stack.reaches(id_, "action_needed", tenant)["replacements_left"] == left
-        response = amend(client, id_, proof_of_address=PDF)
-        assert response.status_code == (202 if left else 409)
-    assert "as often as is allowed" in refused(response, 409)
-    assert stack.status(id_, tenant)["replaceable_documents"] == []
+        if left == 1:
+            renamed = application("Other", reference=declared["reference"])
+            assert "One change is left" in refused(amend(client, id_, renamed), 409)
+        ok(amend(client, id_, proof_of_address=PDF), 202)
+    case = stack.case(id_, tenant=tenant, round_=6)
+    refused(stack.decide(case, "request_more", tenant=tenant, **asked), 409)
+    refused(amend(client, id_, proof_of_address=PDF + b"6"), 409)
 
 
 async def test_the_bank_never_reads_a_correction_that_was_not_checked(

@@ -215,6 +215,17 @@ async def test_request_more_can_wait_for_a_document(thread):
     ]
 
 
+async def test_a_request_for_a_document_stands_through_corrections(thread):
+    await into_review(thread)
+    await thread.send(thread.decision("request_more", check="address", new_document=True))
+    for revision in (2, 3):
+        assert (await thread.amend(revision, details=f"details_{revision}"))[:3] == ALL_THREE
+        assert await thread.complete() == ["case.updated"]
+        assert await thread.status() == "action_needed"
+    await thread.amend(4, details="details_3", proof_of_address="bill_2")
+    assert await thread.send(thread.result("address")) == ["case.opened"]
+
+
 async def test_new_inputs_void_an_old_pass_at_once(thread):
     await thread.submit()
     old_address = thread.result("address")

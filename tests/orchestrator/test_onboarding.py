@@ -86,4 +86,8 @@ def test_a_correction_cannot_shed_a_hit(stack):
     stack.decide(first, "request_more", check="address", new_document=True)
     stack.reaches(id_, "action_needed")
     assert correct(stack, id_, declared, family_name="Other").status_code == 202
+    assert stack.reaches(id_, "action_needed")["replaceable_documents"] == ["proof_of_address"]
+    assert correct(stack, id_, declared, family_name="Other").status_code == 200
+    parts = multipart(None, {"proof_of_address": PDF + b"new"})
+    stack.http("intake", "client").post(f"/v1/applications/{id_}/documents", files=parts)
     assert [hit["id"] for hit in stack.case(id_, round_=2)["hits"]] == [first["hits"][0]["id"]]

@@ -70,12 +70,15 @@ async def _admit(
     assert row is not None
     inputs, status = Inputs(**row["inputs"]), await read_status(platform, caller.tenant, id_, tx.db)
     # When the same file is asked for again, sending it again is an answer, not a repeat.
-    if row["amendment_hash"] == content and status.status != "action_needed":
+    answers = status.status == "action_needed" and upload.documents
+    if row["amendment_hash"] == content and not answers:
         return None
     if status.replacements_left == 0:
         raise Conflict("This application has been changed as often as is allowed.")
     if not status.replaceable_documents:
         raise Conflict("This application is not waiting for new documents or details.")
+    if not upload.documents and not status.correctable:
+        raise Conflict("One change is left. Send the correction with the requested document.")
     allowed = set(status.replaceable_documents)
     if "identity_document" in upload.documents:
         allowed.add("identity_document_back")  # a new document brings its own back

@@ -29,6 +29,12 @@ class ApplicationStatus(BaseModel):
         default=None, description="Given while a document is unreadable or asked for."
     )
 
+    @property
+    def correctable(self) -> bool:
+        """Whether details alone may change. The last change is kept for a requested document."""
+        kept = self.status == "action_needed" and self.replacements_left == 1
+        return bool(self.replaceable_documents) and not kept
+
 
 async def read_status(
     platform: Platform, tenant: str, application_id: str, db: Connection | None = None

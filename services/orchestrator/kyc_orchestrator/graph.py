@@ -39,6 +39,7 @@ EDGES = [
 # The only way into open_account. An analyst's approval, too, comes back through merge.
 AFTER_MERGE: dict[Hashable, str] = {
     "check_again": "request_checks",
+    "request_document": "ask_applicant",
     "rescreen": "rescreen",
     "review": "open_case",
     "open_account": "open_account",

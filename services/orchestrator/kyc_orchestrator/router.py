@@ -10,7 +10,7 @@ from kyc_orchestrator.versions import REQUIRED_CHECKS
 from kyc_shared.events.checks import CHECKS
 
 Route = Literal["open_account", "review"]
-NextStep = Literal["check_again", "rescreen", "review", "open_account", "renew"]
+NextStep = Literal["check_again", "request_document", "rescreen", "review", "open_account", "renew"]
 
 
 def route(results: Sequence[Result], required: Sequence[str] = CHECKS) -> Route:
@@ -23,6 +23,8 @@ def route(results: Sequence[Result], required: Sequence[str] = CHECKS) -> Route:
 def next_step(state: State) -> NextStep:
     if due_checks(state):
         return "check_again"
+    if state.get("awaited_document"):
+        return "request_document"
     if not (passes_by_itself(state) or approval_stands(state)):
         return "review"
     if not screening_is_current(state):

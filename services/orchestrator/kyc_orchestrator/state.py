@@ -46,6 +46,7 @@ class State(TypedDict, total=False):
     requests: dict[str, Request]  # the latest for each check
     checks: Annotated[list[Result], latest_by_check]
     rerun: str | None  # a check to run again although its inputs are unchanged
+    awaited_document: str | None  # a check whose requested document an amendment did not bring
     case: Case  # present once an analyst has been asked
     decision: dict[str, Any] | None  # the last Decision that was accepted
     account_number: str

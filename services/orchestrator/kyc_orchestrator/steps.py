@@ -81,8 +81,10 @@ def open_case(state: State) -> State:
 
 
 def ask_applicant(state: State) -> State:
-    effects = [Audit("document.requested", {"check": state["rerun"]})]
-    return _with_case(state, {"effects": effects}, "waiting_for_applicant")
+    check = state["rerun"] or state["awaited_document"]
+    effects = [Audit("document.requested", {"check": check})]
+    update: State = {"rerun": check, "awaited_document": None, "effects": effects}
+    return _with_case(state, update, "waiting_for_applicant")
 
 
 def open_account(state: State) -> State:

@@ -32,7 +32,7 @@ def wait_for_checks(state: State) -> State:
             earlier = (each for each in state.get("holders", []) if each != holder)
             update["holders"] = [*earlier, holder]
     if "inputs" in answer:
-        return _upgraded(state, update | _amended(answer))
+        return _upgraded(state, update | _amended(state, answer, state.get("awaited_document")))
     # A thread that waits here under an approval is only being rescreened: it is decided.
     decided = (state.get("decision") or {}).get("decision") == "approve"
     return update if decided else _upgraded(state, update)
@@ -41,13 +41,17 @@ def wait_for_checks(state: State) -> State:
 def review(state: State) -> State:
     unreadable = {p: why for r in current_results(state) for p, why in r["unreadable"].items()}
     answer = interrupt(_case_question("review", state, unreadable))
-    return _upgraded(state, _amended(answer) if "inputs" in answer else _decided(state, answer))
+    if "inputs" in answer:
+        return _upgraded(state, _amended(state, answer, None))
+    return _upgraded(state, _decided(state, answer))
 
 
 def wait_for_documents(state: State) -> State:
-    parts = [part for check in CHECKS if check == state["rerun"] for part in DOCUMENTS[check]]
-    answer = interrupt(_case_question("documents", state, dict.fromkeys(parts, "requested")))
-    return _upgraded(state, _amended(answer) if "inputs" in answer else _decided(state, answer))
+    wanted = dict.fromkeys(_parts(state["rerun"]), "requested")
+    answer = interrupt(_case_question("documents", state, wanted))
+    if "inputs" in answer:
+        return _upgraded(state, _amended(state, answer, state["rerun"]))
+    return _upgraded(state, _decided(state, answer))
 
 
 def wait_for_bank(state: State) -> State:
@@ -76,8 +80,16 @@ def _upgraded(state: State, update: State) -> State:
     return {**update, "graph_version": new, "effects": effects}
 
 
-def _amended(answer: dict[str, Any]) -> State:
+def _parts(wanted: str | None) -> list[str]:
+    return [part for check in CHECKS if check == wanted for part in DOCUMENTS[check]]
+
+
+def _amended(state: State, answer: dict[str, Any], awaited: str | None) -> State:
+    """A request for the `awaited` check's document stands until one of its parts is new."""
+    old, new = state["inputs"]["documents"], answer["inputs"]["documents"]
+    arrived = any(old.get(part) != new.get(part) for part in _parts(awaited))
     return {
+        "awaited_document": None if arrived else awaited,
         "world": answer["world"],
         "inputs": answer["inputs"],
         "decision": None,

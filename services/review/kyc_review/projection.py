@@ -32,8 +32,8 @@ SET status = excluded.status, version = excluded.version, snapshot = excluded.sn
     priority = CASE WHEN excluded.status = 'checking' THEN c.priority ELSE excluded.priority END,
     types = CASE WHEN excluded.status = 'checking' THEN c.types ELSE excluded.types END,
     updated_at = now(),
-    reason_codes = CASE WHEN excluded.status = 'open' THEN excluded.reason_codes
-                        ELSE c.reason_codes END,
+    reason_codes = CASE WHEN excluded.status IN ('open', 'waiting_for_applicant')
+                        THEN excluded.reason_codes ELSE c.reason_codes END,
     due_at = CASE WHEN excluded.status NOT IN ('open', 'waiting_for_applicant') THEN c.due_at
                   WHEN excluded.status = 'open' AND c.status IN ('open', 'awaiting_second_approval')
                   THEN least(c.due_at, excluded.due_at) ELSE excluded.due_at END,

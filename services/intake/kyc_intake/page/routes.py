@@ -196,7 +196,7 @@ async def replace(request: Request, link: Link, form: Posted) -> Response:
 
 @router.get("/details")
 async def show_correction(request: Request, link: Link) -> Response:
-    if link["kind"] != "person" or not (await _status(request, link)).replaceable_documents:
+    if link["kind"] != "person" or not (await _status(request, link)).correctable:
         return web.redirect(_home(request))
     return _render(request, link, "correct.html")
 
@@ -204,7 +204,7 @@ async def show_correction(request: Request, link: Link) -> Response:
 @router.post("/details")
 async def correct(request: Request, link: Link, form: Posted) -> Response:
     platform, status = platform_of(request), await _status(request, link)
-    if link["kind"] != "person" or not status.replaceable_documents:
+    if link["kind"] != "person" or not status.correctable:
         return _sent(request)
     if not any(form.typed.values()):
         form.faults["form"] = "Fill in whatever you want to correct."
