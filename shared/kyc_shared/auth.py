@@ -24,6 +24,12 @@ class Caller:
     person: str
     role: Role
     key_id: str | None = None
+    seen_by: tuple[str, ...] = ()  # others who were shown this key or link
+
+    @property
+    def people(self) -> list[str]:
+        """Everyone who could be making this call."""
+        return sorted({self.person, *self.seen_by})
 
 
 def valid_tenant(tenant: str) -> str:
@@ -50,9 +56,9 @@ async def create_key(tx: Transaction, name: str, holder: Caller, actor: str) -> 
     key_id, secret = new_id("key"), f"kyc_{secrets.token_urlsafe(32)}"
     tenant, person = valid_tenant(holder.tenant), person_name(holder.person)
     await tx.db.execute(
-        "INSERT INTO api_keys (id, tenant, name, person, role, secret_hash) "
-        "VALUES ($1, $2, $3, $4, $5, $6)",
-        *(key_id, tenant, name, person, holder.role, hash_secret(secret)),
+        "INSERT INTO api_keys (id, tenant, name, person, role, secret_hash, seen_by) "
+        "VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        *(key_id, tenant, name, person, holder.role, hash_secret(secret), holder.seen_by),
     )
     tx.audit(tenant, key_id, actor, "key.created", role=holder.role, person=person)
     return key_id, secret
@@ -72,10 +78,11 @@ async def revoke_key(tx: Transaction, key_id: str, actor: str, tenant: str | Non
 
 async def caller_for_key(pool: Pool, secret: str) -> Caller:
     row = await pool.fetchrow(
-        "SELECT tenant, person, role, id FROM api_keys "
+        "SELECT tenant, person, role, id, seen_by FROM api_keys "
         "WHERE secret_hash = $1 AND revoked_at IS NULL",
         hash_secret(secret),
     )
     if row is None:
         raise Unauthenticated("This key is unknown or revoked.")
-    return Caller(*row)
+    tenant, person, role, key_id, seen_by = row
+    return Caller(tenant, person, role, key_id, tuple(seen_by))

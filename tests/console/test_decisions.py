@@ -1,5 +1,6 @@
 """Claims and decisions, through the API."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from threading import Barrier
@@ -157,6 +158,22 @@ def test_nobody_decides_what_they_submitted(desk):
     case = desk.case()
     assert desk.claim(case, "senior", "client").status_code == 403
     assert desk.api("senior", "client").post("/v1/cases/next").status_code == 404
+
+
+def test_nobody_decides_what_came_with_a_key_that_they_hold_or_created(desk):
+    page = desk.pages("admin", person="ada").post("/keys", data={"name": "Kiosk", "role": "client"})
+    [secret] = re.findall(r'class="secret">([\w-]+)<', page.text)
+    case = desk.case("Identity-Unreadable")
+    desk.stack.http("intake", "client", tenant=desk.tenant).post(
+        f"/v1/applications/{case['application_id']}/documents",
+        files={"identity_document": ("new", JPEG + b"new")},
+        headers={"Authorization": f"Bearer {secret}"},
+    ).raise_for_status()
+    desk.becomes(case, status="open", round=2)
+    for person in ("kiosk", "ada"):
+        assert desk.claim(case, person=person).status_code == 403
+        assert desk.api(person=person).post("/v1/cases/next").status_code == 404
+    assert desk.claim(case).status_code == 200
 
 
 def test_an_analyst_takes_only_the_case_types_recorded_for_them(desk):

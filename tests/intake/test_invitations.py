@@ -81,6 +81,39 @@ def test_whoever_issued_the_link_cannot_take_its_case(stack, phone, tenant):
     ok(stack.http("review", "analyst", "omar", tenant).post(claim))
 
 
+def test_whoever_was_given_a_link_cannot_decide_what_it_replaced(stack, phone, tenant):
+    declared = application("Address-Unreadable")
+    id_ = stack.submit(declared, tenant=tenant)
+    stack.case(id_, tenant=tenant)
+    link = invite(stack.http("intake", "client", "ines", tenant), declared["reference"])
+    ok(stack.http("intake", "client", "lars", tenant).get("/v1/invitations"))
+    phone.post(f"{link['url']}/documents", files=form_parts({"proof_of_address": PDF}))
+    claim = f"/v1/cases/{stack.case(id_, tenant=tenant, round_=2)['id']}/claim"
+    for person in ("client", "ines", "lars"):
+        refused(stack.http("review", "analyst", person, tenant).post(claim), 403)
+    ok(stack.http("review", "analyst", "omar", tenant).post(claim))
+
+
+def test_a_link_outlives_its_application_by_a_month(stack, client, phone, tenant):
+    def age(table, column, id_, days):
+        moved = f"{column} = now() - make_interval(days => %s)"
+        stack.sql(f"UPDATE {table} SET {moved} WHERE id = %s", days, id_)
+
+    declared = application("Address-Fail")
+    lapsed = invite(client, declared["reference"])
+    age("invitations", "expires_at", lapsed["id"], 100)
+    id_ = stack.submit(declared, tenant=tenant)
+    case, link = stack.case(id_, tenant=tenant), invite(client, declared["reference"])
+    age("applications", "submitted_at", id_, 90)
+    age("invitations", "expires_at", link["id"], 80)
+    assert [phone.get(each["url"]).status_code for each in (lapsed, link)] == [404, 200]
+    stack.decide(case, "reject", tenant=tenant, reason_codes=["other"])
+    stack.reaches(id_, "rejected", tenant)
+    for days, status in ((29, 200), (32, 404)):
+        age("onboardings", "updated_at", id_, days)
+        assert phone.get(link["url"]).status_code == status
+
+
 def test_sending_twice_applies_once(stack, client, phone):
     link = invite(client)
     consent = re.search(r'type="checkbox" value="(\w+)"', phone.get(link["url"]).text)[1]

@@ -10,6 +10,12 @@ from kyc_shared.events.applications import PARTS, ApplicationAmended, Inputs
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.platform import Platform
 
+AMEND = """
+UPDATE applications SET inputs = $2, amendment_hash = $3,
+    supplied_by = ARRAY(SELECT DISTINCT unnest(supplied_by || $4::text[]))
+WHERE id = $1
+"""
+
 
 async def amend(
     platform: Platform, caller: Caller, application_id: str, upload: Upload
@@ -42,8 +48,7 @@ async def amend(
                     *(application_id, before.revision, tenant, before.model_dump()),
                 )
                 await tx.db.execute(
-                    "UPDATE applications SET inputs = $2, amendment_hash = $3 WHERE id = $1",
-                    *(application_id, inputs.model_dump(), content),
+                    AMEND, application_id, inputs.model_dump(), content, caller.people
                 )
                 box.store(tx)
                 tx.emit(tenant, application_id, ApplicationAmended(inputs=inputs, signals=signals))

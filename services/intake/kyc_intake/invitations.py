@@ -24,12 +24,24 @@ router = APIRouter(prefix="/v1/invitations", tags=["invitations"])
 
 RENEWAL_HOURS = 30 * 24
 
+# A link that has reached its application works until 30 whole days after that ends, so that it
+# outlives any request for a document.
 SELECT = """
-SELECT i.*, a.id AS application_id, a.inputs ->> 'kind' AS kind,
-       a.inputs ->> 'details' AS details,
-       CASE WHEN revoked_at IS NOT NULL THEN 'revoked' WHEN expires_at <= now() THEN 'expired'
+SELECT i.id, tenant, reference, renews, issued_by, seen_by, revoked_at, lasting.expires_at,
+       a.id AS application_id, a.inputs ->> 'kind' AS kind, a.inputs ->> 'details' AS details,
+       CASE WHEN revoked_at IS NOT NULL THEN 'revoked'
+            WHEN lasting.expires_at <= now() THEN 'expired'
             WHEN a.id IS NULL THEN 'open' ELSE 'submitted' END AS status
-FROM invitations i LEFT JOIN applications a USING (tenant, reference)
+FROM invitations i LEFT JOIN application_statuses a USING (tenant, reference), LATERAL (
+    SELECT greatest(i.expires_at, CASE WHEN a.submitted_at < i.expires_at THEN interval '31 days'
+        + date_trunc('day', CASE WHEN a.outcome IS NULL THEN now() ELSE a.updated_at END, 'UTC')
+    END) AS expires_at) lasting
+"""
+
+SEE = """
+UPDATE invitations SET seen_by = ARRAY(SELECT DISTINCT unnest(seen_by || $2::text[]))
+WHERE id IN (
+    SELECT id FROM invitations WHERE id = ANY($1) AND NOT seen_by @> $2 ORDER BY id FOR UPDATE)
 """
 
 ADD = """
@@ -72,6 +84,14 @@ def _works(row: Record) -> bool:
 def _shown(platform: Platform, row: Record) -> Invitation:
     url = f"{platform.settings.intake_url.rstrip('/')}/apply/{_token(platform, row['id'])}"
     return Invitation(**row, url=url if _works(row) else None)
+
+
+async def _give(
+    platform: Platform, db: Pool | Connection, caller: Caller, rows: list[Record]
+) -> list[Invitation]:
+    """Whoever is given a link could apply with it, so that goes on record first."""
+    await db.execute(SEE, [row["id"] for row in rows if _works(row)], caller.people)
+    return [_shown(platform, row) for row in rows]
 
 
 async def for_token(pool: Pool, token: str) -> Record:
@@ -142,7 +162,7 @@ async def invite(
             if working["renews"] != new.renews:
                 raise Conflict("This reference has a working link, with another `renews`.")
             response.status_code = 200
-            return _shown(platform, working)
+            return (await _give(platform, tx.db, caller, [working]))[0]
         if new.renews:
             await customer_to_renew(tx.db, tenant, new.renews, "person")
         elif any(row["renews"] and not row["application_id"] for row in rows):
@@ -150,7 +170,7 @@ async def invite(
             raise Conflict("This reference was given to a renewal. Send `renews` again.")
         id_ = _add(platform, tx, caller, new)
         await tx.flush()
-        return _shown(platform, await _find(tx.db, caller, id_))
+        return (await _give(platform, tx.db, caller, [await _find(tx.db, caller, id_)]))[0]
 
 
 @router.get("")
@@ -168,14 +188,15 @@ async def list_invitations(
         f"{SELECT} WHERE tenant = $1 AND i.id < $2 AND {chosen} ORDER BY i.id DESC LIMIT $3",
         *(caller.tenant, cursor or "~", limit + 1, reference),
     )
-    items = [_shown(platform, row) for row in rows[:limit]]
+    items = await _give(platform, platform.pool, caller, rows[:limit])
     return InvitationPage(items=items, next_cursor=items[-1].id if len(rows) > limit else None)
 
 
 @router.get("/{invitation_id}")
 async def get_invitation(request: Request, invitation_id: str, caller: Client) -> Invitation:
     platform = platform_of(request)
-    return _shown(platform, await _find(platform.pool, caller, invitation_id))
+    row = await _find(platform.pool, caller, invitation_id)
+    return (await _give(platform, platform.pool, caller, [row]))[0]
 
 
 @router.delete("/{invitation_id}", status_code=204)

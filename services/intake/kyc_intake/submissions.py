@@ -28,10 +28,13 @@ MAX_SEALING_BYTES = 32 * 2**20
 # More to write in the transaction that accepts an application, such as the applicant's consent.
 Rider = Callable[[Transaction, Box], None]
 
+# `unnest` would flatten a list of lists, so people come one to a line.
 INSERT = """
-INSERT INTO applications (id, tenant, reference, content_hash, inputs, submitted_by, submitted_at)
-SELECT *, now()
-FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::jsonb[], $6::text[])
+INSERT INTO applications (id, tenant, reference, content_hash, inputs, submitted_by, supplied_by,
+                          submitted_at)
+SELECT id, tenant, reference, hash, inputs, person, string_to_array(people, chr(10)), now()
+FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::jsonb[], $6::text[], $7::text[])
+     AS t(id, tenant, reference, hash, inputs, person, people)
 """
 KNOWN = "SELECT id FROM applications WHERE id = ANY($1)"
 
@@ -74,8 +77,8 @@ class _Submission:
 
     def write(self, tx: Transaction) -> None:
         id_, tenant, person = self.box.owner, self.box.tenant, self.caller.person
-        inputs = self.event.inputs.model_dump()
-        tx.write(INSERT, id_, tenant, self.reference, self.content_hash, inputs, person)
+        inputs, people = self.event.inputs.model_dump(), "\n".join(self.caller.people)
+        tx.write(INSERT, id_, tenant, self.reference, self.content_hash, inputs, person, people)
         tx.emit(tenant, id_, self.event)
         tx.audit(
             tenant, id_, person, "application.submitted", key=self.caller.key_id, inputs=inputs

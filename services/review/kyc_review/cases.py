@@ -21,7 +21,7 @@ CASE_TYPES: tuple[CaseType, ...] = get_args(CaseType)
 # An expired claim reads as none.
 COLUMNS = """
 id, tenant, kind, subject, reference, status, snapshot, priority, types, reason_codes, submitted_by,
-opened_at, due_at, updated_at, escalated_at, assigned_to, first_approval,
+supplied_by, opened_at, due_at, updated_at, escalated_at, assigned_to, first_approval,
 CASE WHEN claim_expires_at > now() THEN claimed_by END AS claimed_by,
 CASE WHEN claim_expires_at > now() THEN claim_expires_at END AS claim_expires_at
 """
@@ -39,6 +39,7 @@ class Case(BaseModel):
     types: list[str]
     reason_codes: list[str]
     submitted_by: str | None
+    supplied_by: list[str]
     opened_at: datetime
     due_at: datetime
     updated_at: datetime

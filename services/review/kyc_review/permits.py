@@ -26,8 +26,8 @@ class Permit:
             return "Only analysts and seniors decide cases."
         if self.is_linked_to(case):
             return "You are linked to this applicant, so someone else must decide."
-        if case.submitted_by == person:
-            return "You submitted this application, so someone else must decide."
+        if person in case.supplied_by:
+            return "Your key or link supplied this evidence, so someone else must decide."
         if self.case_types is not None and (barred := set(case.types) - set(self.case_types)):
             return f"You are not cleared for cases of the type {min(barred)}."
         if first := case.first_approval:

@@ -16,11 +16,12 @@ SANCTION, PEP, OTHER = range(3)
 # While checks run again their results are absent, so the case keeps its priority and types.
 APPLY = """
 INSERT INTO cases AS c (id, tenant, kind, subject, status, version, snapshot, priority, due_at,
-                        types, reason_codes, reference, submitted_by, opened_at, updated_at)
+                        types, reason_codes, reference, submitted_by, supplied_by, opened_at,
+                        updated_at)
 SELECT t.id, t.tenant, kind, subject, t.status, version, snapshot, priority, due_at,
        string_to_array(types, ','), string_to_array(reason_codes, ','),
        coalesce(snapshot ->> 'reference', a.reference, snapshot ->> 'owner'), a.submitted_by,
-       now(), now()
+       coalesce(a.supplied_by, '{}'), now(), now()
 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::jsonb[],
             $8::smallint[], $9::timestamptz[], $10::text[], $11::text[])
      AS t(id, tenant, kind, subject, status, version, snapshot, priority, due_at, types,
@@ -31,7 +32,7 @@ ON CONFLICT (id) DO UPDATE
 SET status = excluded.status, version = excluded.version, snapshot = excluded.snapshot,
     priority = CASE WHEN excluded.status = 'checking' THEN c.priority ELSE excluded.priority END,
     types = CASE WHEN excluded.status = 'checking' THEN c.types ELSE excluded.types END,
-    updated_at = now(),
+    supplied_by = excluded.supplied_by, updated_at = now(),
     reason_codes = CASE WHEN excluded.status IN ('open', 'waiting_for_applicant')
                         THEN excluded.reason_codes ELSE c.reason_codes END,
     due_at = CASE WHEN excluded.status NOT IN ('open', 'waiting_for_applicant') THEN c.due_at

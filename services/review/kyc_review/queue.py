@@ -55,7 +55,7 @@ class Filters:
     reference: str | None = None
     search: str | None = None  # the start of a reference in any letter case, or an ID
     held_by: str | None = None  # by claim or, failing one, by assignment
-    free_for: str | None = None  # unclaimed, and not submitted by this person
+    free_for: str | None = None  # unclaimed, and with no evidence from this person
     within_types: list[str] | None = None
 
 
@@ -132,7 +132,7 @@ def _conditions(tenant: str, wanted: Filters, closed: bool) -> tuple[list[str], 
         'lower(reference) = lower({0} COLLATE "C") AND reference = {0}': wanted.reference,
         f"({starts} OR id = {{0}} OR subject = {{0}})" if by_id else starts: wanted.search,
         IS_MINE: wanted.held_by,
-        f"{IS_UNCLAIMED} AND submitted_by IS DISTINCT FROM {{0}}": wanted.free_for,
+        f"{IS_UNCLAIMED} AND {{0}} <> ALL(supplied_by)": wanted.free_for,
         "kind = ANY({0}) AND types <@ {0}": wanted.within_types,
     }
     given = {test: value for test, value in tests.items() if value is not None}

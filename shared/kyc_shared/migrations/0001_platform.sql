@@ -75,6 +75,7 @@ CREATE TABLE api_keys (
     person text NOT NULL,
     role text NOT NULL,
     secret_hash bytea NOT NULL UNIQUE,
+    seen_by text[] NOT NULL DEFAULT '{}',  -- whoever was shown the secret in the console
     created_at timestamptz NOT NULL DEFAULT now(),
     revoked_at timestamptz
 );

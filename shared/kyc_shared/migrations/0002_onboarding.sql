@@ -9,6 +9,7 @@ CREATE TABLE applications (
     amendment_hash text,
     inputs jsonb NOT NULL,
     submitted_by text NOT NULL,
+    supplied_by text[] NOT NULL DEFAULT '{}',  -- all who could have submitted or amended it
     submitted_at timestamptz NOT NULL,
     UNIQUE (tenant, reference)
 );
@@ -39,7 +40,7 @@ CREATE INDEX account_openings_due ON account_openings (reply_due_at) WHERE reply
 
 -- Published for every service. `outcome` is a kyc_shared.events.accounts.Outcome.
 CREATE VIEW application_statuses AS
-SELECT a.id, a.tenant, a.reference, a.inputs, a.submitted_by, a.submitted_at,
+SELECT a.id, a.tenant, a.reference, a.inputs, a.submitted_by, a.supplied_by, a.submitted_at,
        CASE WHEN o.outcome IS NOT NULL OR o.revision = (a.inputs ->> 'revision')::int
             THEN o.status ELSE 'checking' END AS status,
        o.outcome ->> 'account_number' AS account_number,

@@ -15,6 +15,7 @@ CREATE TABLE cases (
     types text[] NOT NULL DEFAULT '{}',  -- its kind, and `sanction`, `pep` or `company`
     reason_codes text[] NOT NULL DEFAULT '{}',  -- of its latest round in the queue
     submitted_by text,
+    supplied_by text[] NOT NULL DEFAULT '{}',  -- as in applications
     opened_at timestamptz NOT NULL,
     due_at timestamptz NOT NULL,
     updated_at timestamptz NOT NULL,  -- the last news from the thread, or decision
@@ -26,7 +27,7 @@ CREATE TABLE cases (
 ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_insert_scale_factor = 0.02);
 -- Rows are wide, so the queue is filtered and counted from this index alone.
 CREATE INDEX cases_queue ON cases (tenant, priority, due_at, id)
-    INCLUDE (status, kind, types, reason_codes, submitted_by, opened_at, claimed_by,
+    INCLUDE (status, kind, types, reason_codes, supplied_by, opened_at, claimed_by,
              claim_expires_at, escalated_at, assigned_to)
     WHERE status <> 'closed';
 CREATE INDEX cases_closed ON cases (tenant, updated_at, id)

@@ -26,6 +26,7 @@ CREATE TABLE invitations (
     token_hash bytea NOT NULL UNIQUE,
     renews text,  -- a customer's reference
     issued_by text NOT NULL,
+    seen_by text[] NOT NULL DEFAULT '{}',  -- whoever was given the link through the API
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz NOT NULL,
     revoked_at timestamptz

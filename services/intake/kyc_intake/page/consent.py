@@ -1,21 +1,11 @@
 """Who is asking, what the applicant agrees to, and the record of it."""
 
-from datetime import timedelta
-
 from pydantic import BaseModel, ConfigDict, HttpUrl
 
 from kyc_shared.ids import digest
 from kyc_shared.messaging.transaction import Transaction
 from kyc_shared.settings import KycSettings
 from kyc_shared.vault import Box
-
-# An applicant may be asked for another document for as long as a case can stay open by default.
-FOLLOW_FOR = timedelta(days=30)
-
-KEEP_LINK = """
-UPDATE invitations i SET expires_at = greatest(i.expires_at, t.until)
-FROM unnest($1::text[], $2::timestamptz[]) AS t(id, until) WHERE i.id = t.id
-"""
 
 
 class Organisation(BaseModel):
@@ -52,4 +42,3 @@ def record_consent(invitation_id: str, asker: Organisation, tx: Transaction, box
     )
     detail = {"invitation": invitation_id, "version": asker.version, "record": record}
     tx.audit(box.tenant, box.owner, "applicant", "consent.given", **detail)
-    tx.write(KEEP_LINK, invitation_id, tx.now + FOLLOW_FOR)

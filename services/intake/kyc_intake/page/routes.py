@@ -86,6 +86,11 @@ def _organisation(request: Request, link: Record) -> Organisation:
     return request.app.state.organisations.get(link["tenant"]) or Organisation()
 
 
+def _caller(link: Record, person: str) -> Caller:
+    """Whoever has seen the link could be using it, and so can never decide its case."""
+    return Caller(link["tenant"], person, "client", link["id"], tuple(link["seen_by"]))
+
+
 def _home(request: Request) -> str:
     return f"/apply/{request.path_params['token']}"
 
@@ -163,8 +168,7 @@ async def apply(request: Request, link: Link, form: Posted) -> Response:
     if form.faults:
         return _render(request, link, "apply.html", form)
     submissions: Submissions = request.app.state.submissions
-    # The issuer is the submitter, so that they can never decide this application's case.
-    issuer = Caller(link["tenant"], link["issued_by"], "client", link["id"])
+    issuer = _caller(link, link["issued_by"])
     consent = partial(record_consent, link["id"], asker)
     try:
         await submissions.submit(issuer, Upload(application, documents), consent)
@@ -217,7 +221,7 @@ async def correct(request: Request, link: Link, form: Posted) -> Response:
 
 
 async def _amend(request: Request, link: Record, upload: Upload) -> None:
-    applicant = Caller(link["tenant"], "applicant", "client", link["id"])
+    applicant = _caller(link, "applicant")
     try:
         await amend(platform_of(request), applicant, link["application_id"] or "", upload)
     except Conflict:

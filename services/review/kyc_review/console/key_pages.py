@@ -47,7 +47,7 @@ async def create(request: Request, caller: Admin, form: Form) -> Response:
         await tx.lock([f"keys/{caller.tenant}"])
         if await tx.db.fetchval(IN_USE, caller.tenant, given.name):
             raise Conflict("A key with this name is in use. Choose another name.")
-        holder = Caller(caller.tenant, given.name, given.role)
+        holder = Caller(caller.tenant, given.name, given.role, seen_by=(caller.person,))
         _, secret = await auth.create_key(tx, given.name, holder, caller.person)
     return await _show(request, caller, secret)
 
