@@ -235,6 +235,19 @@ def test_an_overdue_case_goes_from_its_holder_to_a_senior_who_may_decide_it(desk
     assert escalation["detail"]["holder"] == "analyst"
 
 
+def test_an_overdue_case_is_assigned_again_after_a_first_approval_or_a_link(desk):
+    case, _ = desk.case("Sanctions-Hit"), desk.api("senior", "sam")
+    desk.age(case, "due_at", "1 minute")
+    desk.becomes(case, assigned_to="sam")
+    desk.api("senior", "tara")
+    desk.decide(case, "approve", "senior", "sam", hit_verdicts=verdicts(case, False))
+    desk.becomes(case, status="awaiting_second_approval", assigned_to="tara")
+    desk.api("senior", "uma")
+    link = {"person": "tara", "applicant": case["reference"]}
+    desk.api("admin").post("/v1/staff/link", json=link).raise_for_status()
+    desk.becomes(case, assigned_to="uma")
+
+
 def test_stale_cases_expire_unless_they_have_a_hit(desk):
     hit, fresh, stale, waiting = desk.cases("Sanctions-Pep", *["Identity-Fail"] * 3)
     desk.decide(waiting, "request_more", check="identity", new_document=True)

@@ -117,7 +117,8 @@ async def record(tx: Transaction, case: Case, decision: Decision, needs_second: 
     detail = decision.model_dump(mode="json")
     await tx.db.execute(
         "UPDATE cases SET status = $2, first_approval = $3, claimed_by = NULL, "
-        "claim_expires_at = NULL, assigned_to = NULL, updated_at = now() WHERE id = $1",
+        "claim_expires_at = NULL, assigned_to = NULL, escalated_at = NULL, updated_at = now() "
+        "WHERE id = $1",
         *(case.id, status, detail if needs_second else None),
     )
     if not needs_second:

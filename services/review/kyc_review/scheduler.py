@@ -29,8 +29,10 @@ BATCH = 200
 # A senior who has not signed in for this long is taken to be away.
 PRESENT_FOR = timedelta(days=4)
 
+# A senior who has claimed a second approval keeps it: the case could go no higher.
 OVERDUE = f"""
 SELECT {COLUMNS} FROM cases WHERE {IS_CLAIMABLE} AND escalated_at IS NULL AND due_at < now()
+  AND (status <> 'awaiting_second_approval' OR {IS_UNCLAIMED})
 ORDER BY due_at LIMIT {BATCH} FOR UPDATE SKIP LOCKED
 """
 

@@ -134,7 +134,8 @@ async def _take_back(tx: Transaction, admin: Caller, person: str) -> None:
             tx.audit(case.tenant, case.subject, admin.person, "decision.voided", **detail)
         if permit.bar(case):
             await tx.db.execute(
-                "UPDATE cases SET assigned_to = nullif(assigned_to, $2) WHERE id = $1",
+                "UPDATE cases SET assigned_to = NULL, escalated_at = NULL "
+                "WHERE id = $1 AND assigned_to = $2",
                 *(case.id, person),
             )
             if case.claimed_by == person:
