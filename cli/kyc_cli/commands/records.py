@@ -16,7 +16,11 @@ from kyc_shared.records import requests, retention
 app = new_app()
 
 Who = Annotated[
-    str, typer.Argument(metavar="WHO", help="An application's or customer's ID or reference.")
+    str,
+    typer.Argument(
+        metavar="WHO",
+        help="An application's or customer's ID or reference, or a brief's or report's ID.",
+    ),
 ]
 Change = Callable[[Platform, requests.Owner], Awaitable[None]]
 

@@ -26,13 +26,19 @@ WORKING = f"{briefs.SELECT} WHERE id = $1 AND run = $2 AND status = 'working'"
 DROP_ERASED_REPORTS = """
 DELETE FROM brief_reports WHERE NOT EXISTS (SELECT FROM vault_keys WHERE owner = id) RETURNING id
 """
+# A report that outlives its last brief, under a hold, still takes its period from that brief.
 DROP_ERASED_BRIEFS = """
-DELETE FROM briefs WHERE NOT EXISTS (SELECT FROM vault_keys WHERE owner = id) RETURNING id
+DELETE FROM briefs b WHERE NOT EXISTS (SELECT FROM vault_keys WHERE owner = b.id) AND NOT EXISTS (
+    SELECT FROM brief_reports r WHERE r.id = ANY(b.granted) AND NOT EXISTS (
+        SELECT FROM briefs other JOIN vault_keys ON owner = other.id
+        WHERE other.granted @> ARRAY[r.id::text COLLATE "default"]))
+RETURNING id
 """
 END_THREADS = """
 UPDATE briefs SET has_thread = false
 WHERE has_thread AND tenant = $1 AND status IN ('approved', 'failed')
   AND updated_at < now() - $2::interval
+  AND id NOT IN (SELECT owner FROM retention_periods WHERE held_for IS NOT NULL)
 RETURNING id
 """
 

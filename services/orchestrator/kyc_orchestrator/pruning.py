@@ -10,7 +10,8 @@ UPDATE onboardings SET pruned = true WHERE id IN (
     SELECT id FROM onboardings
     WHERE NOT pruned AND status IN ('approved', 'rejected', 'expired') AND outcome IS NOT NULL
       AND tenant = $1 AND updated_at < now() - $2::float8 * interval '1 day'
-      AND id NOT IN (SELECT owner FROM record_states WHERE held_for IS NOT NULL)
+      AND coalesce(outcome -> 'inputs' ->> 'renews', id)
+          NOT IN (SELECT owner FROM record_states WHERE held_for IS NOT NULL)
     LIMIT $3 FOR UPDATE SKIP LOCKED)
 RETURNING id
 """

@@ -64,13 +64,15 @@ CREATE TABLE brief_model_turns (
     free_at timestamptz NOT NULL
 );
 
--- One row for each vault owner. Its period runs from the last change to the last brief that used
--- it. `case_owner` is the applicant or customer, if that brief was started from a case.
+-- One row for each brief, and for each report and brief that was granted it. `case_owner` is the
+-- applicant or customer, if that brief was started from a case.
 CREATE VIEW brief_retention AS
-SELECT id AS owner, tenant, updated_at AS ended_at, 'brief' AS retention_class, created_at, case_owner
+SELECT id AS owner, id AS brief, tenant, updated_at AS ended_at, 'brief' AS retention_class,
+       created_at, case_owner
 FROM briefs
 UNION ALL
-SELECT r.id, r.tenant, coalesce(b.updated_at, r.created_at), 'report', r.created_at, b.case_owner
-FROM brief_reports r LEFT JOIN LATERAL (
-    SELECT updated_at, case_owner FROM briefs WHERE granted @> ARRAY[r.id::text COLLATE "default"]
-    ORDER BY updated_at DESC LIMIT 1) b ON true;
+SELECT r.id, b.id, r.tenant, coalesce(b.updated_at, r.created_at), 'report', r.created_at,
+       b.case_owner
+FROM brief_reports r
+LEFT JOIN (SELECT id, updated_at, case_owner, unnest(granted) AS report FROM briefs) b
+    ON b.report = r.id;

@@ -58,14 +58,28 @@ UNION ALL
 SELECT id, id, tenant, updated_at FROM onboardings
 WHERE status IN ('rejected', 'expired') AND outcome -> 'inputs' ->> 'renews' IS NULL;
 
--- With briefs: one that was made from a case follows that case's applicant.
-CREATE VIEW ended_relationships AS
-SELECT * FROM ended_applicants
-UNION ALL
-SELECT b.owner, e.holder, e.tenant, e.ended_at
-FROM brief_retention b JOIN ended_applicants e ON e.owner = b.case_owner
-UNION ALL
-SELECT owner, owner, tenant, ended_at FROM brief_retention WHERE case_owner IS NULL;
+-- Every period that keeps an owner's data: a report has one for each of its briefs. A brief made
+-- from a case follows that case's applicant, so `ended_at` is null while their relationship lasts.
+-- A hold or an erasure request counts whether it names the owner, the brief or the holder.
+CREATE VIEW retention_periods AS
+SELECT p.*, own.erased_at, own.documents_deleted_at,
+       coalesce(own.held_for, brief.held_for, holder.held_for) AS held_for,
+       least(own.erasure_requested_at, brief.erasure_requested_at, holder.erasure_requested_at)
+           AS erasure_requested_at
+FROM (
+    SELECT owner, NULL AS brief, holder, tenant, ended_at FROM ended_applicants
+    UNION ALL
+    SELECT owner, brief, owner, tenant, ended_at FROM brief_retention WHERE case_owner IS NULL
+    UNION ALL
+    SELECT b.owner, b.brief, coalesce(a.inputs ->> 'renews', b.case_owner), b.tenant, e.ended_at
+    FROM brief_retention b
+    LEFT JOIN applications a ON a.id = b.case_owner
+    LEFT JOIN ended_applicants e ON e.owner = b.case_owner
+    WHERE b.case_owner IS NOT NULL
+) p
+LEFT JOIN record_states own ON own.owner = p.owner
+LEFT JOIN record_states brief ON brief.owner = p.brief
+LEFT JOIN record_states holder ON holder.owner = p.holder;
 
 CREATE VIEW open_case_owners AS
 SELECT snapshot ->> 'owner' AS owner, tenant FROM cases WHERE status <> 'closed';

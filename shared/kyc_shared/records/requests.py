@@ -42,9 +42,12 @@ WHERE s.instructed_at IS NULL OR s.instructed_at < excluded.instructed_at
 """
 
 STANDING = """
-SELECT s.held_for, s.erasure_requested_at, s.erased_at,
-       (SELECT min(ended_at) FROM ended_relationships WHERE owner = $1)
-FROM (SELECT) one LEFT JOIN record_states s ON s.owner = $1
+SELECT coalesce(s.held_for, p.held_for), least(s.erasure_requested_at, p.requested_at),
+       s.erased_at, p.ended_at
+FROM (SELECT min(held_for) AS held_for, min(erasure_requested_at) AS requested_at,
+             CASE WHEN count(ended_at) = count(*) THEN max(ended_at) END AS ended_at
+      FROM retention_periods WHERE owner = $1) p
+LEFT JOIN record_states s ON s.owner = $1
 """
 
 
