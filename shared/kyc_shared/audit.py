@@ -50,6 +50,11 @@ def _head_message(position: int, chain_hash: bytes) -> bytes:
     return f"audit-head\n{position}\n{chain_hash.hex()}".encode()
 
 
+def _head_name(position: int, chain_hash: bytes) -> str:
+    """The hash is in the name so that a chain that was cut and regrown cannot replace a head."""
+    return f"{HEADS}/{position:015}-{chain_hash.hex()}.json"
+
+
 class Sealer:
     """`observe` is told each record's action and JSON detail, once, when it is on the chain."""
 
@@ -58,6 +63,7 @@ class Sealer:
     ) -> None:
         self._platform, self._observe = platform, observe
         self._unsigned: tuple[int, bytes] | None = None
+        self._signed: tuple[int, bytes] | None = None
         self._signed_at = 0.0
 
     async def run(self) -> None:
@@ -91,19 +97,20 @@ class Sealer:
                 return
 
     async def sign_head(self) -> None:
-        if self._unsigned is None:
+        """Sign the end of the chain, also where another sealer died before it could."""
+        end = self._unsigned or await self._platform.pool.fetchrow(LAST)
+        if end is None or tuple(end) == self._signed:
             return
-        position, chain_hash = self._unsigned
+        position, chain_hash = end
         signature = self._platform.keyring.private_key.sign(_head_message(position, chain_hash))
         head = {
             "position": position,
             "hash": chain_hash.hex(),
             "signature": base64.b64encode(signature).decode(),
         }
-        # The hash is in the name so that a chain that was cut and regrown cannot replace a head.
-        name = f"{HEADS}/{position:015}-{chain_hash.hex()[:16]}.json"
-        await self._platform.objects.put({name: orjson.dumps(head)})
-        self._unsigned, self._signed_at = None, time.monotonic()
+        await self._platform.objects.put({_head_name(position, chain_hash): orjson.dumps(head)})
+        self._unsigned, self._signed = None, (position, chain_hash)
+        self._signed_at = time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -113,9 +120,13 @@ class Verified:
 
 
 async def verify(platform: Platform) -> Verified:
-    """Recompute the whole chain, and check it against every signed head."""
-    names = await platform.objects.names(HEADS)
-    heads = sorted([await _read_head(platform, name) for name in names], reverse=True)
+    """Recompute the whole chain, and check it against every signed head.
+
+    The newest head's signature covers all before it. Older heads expose a chain that was rewritten
+    and then signed anew, and their names alone do that, so one is fetched only if its name differs.
+    """
+    heads = (await platform.objects.names(HEADS))[::-1]
+    head_count = len(heads)
     position, chain_hash = 0, b""
     while rows := await platform.pool.fetch(READ_PAGE, position, PAGE):
         for stored_position, stored_hash, *record in rows:
@@ -125,12 +136,16 @@ async def verify(platform: Platform) -> Verified:
             chain_hash = link(chain_hash, position, tuple(record))
             if stored_hash != chain_hash:
                 raise BrokenChain(f"Audit record {position} was changed.")
-            while heads and heads[-1][0] == position:
-                if heads.pop()[1] != chain_hash:
+            while heads and heads[-1] < f"{HEADS}/{position + 1:015}":
+                name = heads.pop()
+                if heads and name == _head_name(position, chain_hash):
+                    continue
+                if await _read_head(platform, name) != (position, chain_hash):
                     raise BrokenChain(f"The chain was rewritten at or before record {position}.")
     if heads:
-        raise BrokenChain(f"The chain ends at {position}, but {heads[0][0]} records were signed.")
-    return Verified(position, len(names))
+        signed, _ = await _read_head(platform, heads[0])
+        raise BrokenChain(f"The chain ends at {position}, but {signed} records were signed.")
+    return Verified(position, head_count)
 
 
 async def accept_restore(platform: Platform, actor: str) -> int:

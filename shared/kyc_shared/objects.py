@@ -66,7 +66,8 @@ class Objects:
 
     async def names(self, prefix: str) -> list[str]:
         with _faults(prefix):
-            return sorted(item["path"] for item in await self._store.list(prefix).collect_async())
+            pages = self._store.list(prefix, chunk_size=1000)
+            return sorted([item["path"] async for page in pages for item in page])
 
     async def delete(self, names: list[str]) -> None:
         with _faults("such object"):

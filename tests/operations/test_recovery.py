@@ -52,6 +52,33 @@ async def test_verify_detects_a_changed_removed_or_truncated_record(install):
                 await transaction.rollback()
 
 
+async def test_the_tail_is_signed_after_a_crash_and_older_heads_count_by_name(
+    install, tmp_path, monkeypatch
+):
+    install.case(install.submit(application("Address-Fail")))
+    settings = install.settings.model_copy(update={"object_store_url": tmp_path.as_uri()})
+    async with open_platform(settings, "test") as platform:
+        await audit.Sealer(platform).seal()
+        await audit.Sealer(platform).sign_head()  # one that sealed nothing itself
+        [newest] = await platform.objects.names(audit.HEADS)
+        early = await platform.pool.fetch(
+            "SELECT position, hash FROM audit_chain WHERE position < 4"
+        )
+        await platform.objects.put({audit._head_name(*row): b"never fetched" for row in early})
+        assert (await audit.verify(platform)).heads == 4
+
+        with monkeypatch.context() as patched:
+            patched.setattr(audit, "LAST", "SELECT 2, sha256('what was there before')")
+            await audit.Sealer(platform).sign_head()
+        with pytest.raises(audit.BrokenChain, match="rewritten at or before record 2"):
+            await audit.verify(platform)
+
+        await platform.objects.delete((await platform.objects.names(audit.HEADS))[:-1])
+        await platform.objects.put({newest: b"{}"})
+        with pytest.raises(audit.BrokenChain, match="not a head that this install signed"):
+            await audit.verify(platform)
+
+
 def test_a_backup_restores_under_a_rotated_key_and_erases_again(install, tmp_path):
     waiting, erased = (install.submit(application("Sanctions-Hit")) for _ in range(2))
     install.case(waiting)
