@@ -8,8 +8,9 @@ import re
 
 import httpx
 
-from kyc_review.console import marks
-from kyc_review.figures import compute
+from kyc_review import reuse
+from kyc_review.console import marks, wording
+from kyc_review.figures import compute, keep_ready
 from kyc_review.playbook import SHIPPED
 from kyc_shared import operations, reasons
 from kyc_shared.ids import new_id
@@ -105,6 +106,32 @@ def test_the_overview_counts_what_happened(desk):
     assert list(figures.ages.values()) == [1, 0, 0, 0, 0]
     pages = desk.pages("auditor")
     eventually(lambda: "<b>50%</b>" in pages.get("/overview?days=90").text)
+
+
+def test_a_large_tenants_figures_are_ready_before_anyone_asks(desk, monkeypatch):
+    counted = []
+
+    async def count(*key):
+        counted.append(key)
+        return key
+
+    async def work(platform):
+        overview = reuse.Reuse(count, factor=10**12)
+        for large in (1, 0, 0):
+            monkeypatch.setattr("kyc_review.figures.LARGE", large)
+            await keep_ready(platform.pool, overview)
+            ready = [days for tenant, days in counted if tenant == desk.tenant]
+            assert ready == ([] if large else [30, 7, 90])
+        counted.clear()
+        assert await overview.get(desk.tenant, 30) == (desk.tenant, 30) and not counted
+
+    monkeypatch.setattr(reuse, "QUICK_S", 0)
+    desk.case()
+    desk.on_platform(work)
+
+
+def test_kosovo_has_its_name():
+    assert [wording.country(code) for code in ("XK", "IN", None)] == ["Kosovo", "India", ""]
 
 
 def test_a_playbook_note_appears_on_its_own_tenants_cases(desk):

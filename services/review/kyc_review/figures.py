@@ -5,10 +5,21 @@ from datetime import UTC, date, datetime, timedelta
 from pydantic import BaseModel
 
 from kyc_review.queue import IS_DECIDABLE
+from kyc_review.reuse import Reuse
 from kyc_shared.db import Pool
 
 AGES = {"Under 1 hour": 1, "1 to 4 hours": 4, "4 to 24 hours": 24, "1 to 3 days": 72}
 OLDEST = "Over 3 days"
+PERIODS = (30, 7, 90)
+READY_EVERY_S = 5
+# Below this many applications and cases, counting is quick enough to do on demand.
+LARGE = 10_000
+
+LARGE_TENANTS = """
+SELECT tenant FROM (SELECT tenant FROM api_keys UNION SELECT tenant FROM staff) t
+WHERE EXISTS (SELECT FROM application_statuses WHERE tenant = t.tenant OFFSET $1)
+   OR EXISTS (SELECT FROM cases WHERE tenant = t.tenant AND status <> 'closed' OFFSET $1)
+"""
 
 # Two queries, because one would carry every outcome through its join.
 SUBMITTED = """
@@ -113,3 +124,11 @@ async def compute(pool: Pool, tenant: str, day_count: int) -> Figures:
         reasons={row[0]: row[1] for row in reasons},
         ages={label: bands.get(band, 0) for band, label in enumerate([*AGES, OLDEST])},
     )
+
+
+async def keep_ready(pool: Pool, overview: Reuse[Figures]) -> None:
+    """Count large tenants' figures in the background, so that no visitor waits for them."""
+    tenants = await pool.fetch(LARGE_TENANTS, LARGE)
+    for day_count in PERIODS:
+        for (tenant,) in tenants:
+            await overview.keep_ready(tenant, day_count)

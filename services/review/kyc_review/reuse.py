@@ -33,9 +33,15 @@ class Reuse(Generic[Value]):
             lives = (time.monotonic() - known.at) / (self._factor * known.cost_s)
             if lives > 1:
                 self._renew(key)
-            if lives < 5:  # past that nobody was watching, and the value is too old to show
+            if lives < 5:  # past that the value is too old to show
                 return known.value
         return await asyncio.shield(self._renew(key))
+
+    async def keep_ready(self, *key: Hashable) -> None:
+        """Count before anyone asks, and again before the value is too old to show."""
+        known = self._known.get(key)
+        if not known or time.monotonic() - known.at > 3 * self._factor * max(known.cost_s, QUICK_S):
+            await asyncio.shield(self._renew(key))
 
     def _renew(self, key: tuple[Hashable, ...]) -> asyncio.Task[Value]:
         async def timed() -> Value:

@@ -19,7 +19,7 @@ from kyc_review.console import (
 )
 from kyc_review.console.shell import STATIC, warm_up
 from kyc_review.drafts import Drafter
-from kyc_review.figures import compute
+from kyc_review.figures import READY_EVERY_S, compute, keep_ready
 from kyc_review.oidc import OidcSettings, Provider
 from kyc_review.playbook import open_playbook
 from kyc_review.projection import apply_snapshots
@@ -28,6 +28,7 @@ from kyc_review.reuse import Reuse
 from kyc_shared import http, llm, web
 from kyc_shared.events import topics
 from kyc_shared.events.cases import CaseOpened
+from kyc_shared.loops import repeat
 from kyc_shared.messaging.consumer import consume
 from kyc_shared.platform import Platform
 
@@ -58,9 +59,11 @@ async def run(platform: Platform) -> None:
         app.state.overview = Reuse(partial(compute, platform.pool), factor=100)
         app.state.counts = Reuse(partial(count_queue, platform.pool), factor=30)
         project = partial(apply_snapshots, platform)
+        count = partial(keep_ready, platform.pool, app.state.overview)
         await asyncio.gather(
             http.serve(platform, app, settings.review_port),
             consume(platform, "review", [topics.CASES], [CaseOpened], project),
             scheduler.run(platform),
+            repeat(count, READY_EVERY_S, platform.stopping),
             asyncio.to_thread(warm_up),
         )

@@ -11,7 +11,7 @@ from kyc_review.console.shell import Staff, pages
 from kyc_shared import web
 from kyc_shared.web.filters import UNITS
 
-# A large install's first count takes seconds. It goes on, and the page waits for it.
+# Just after a start, a large tenant's figures are still being counted. The page waits for them.
 PATIENCE_S = 0.15
 
 router = web.page_router()
