@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,8 @@ def write_results(
     rows = [[*headings, *_RESULT_HEADINGS], *(_row(result, len(headings)) for result in results)]
     if path.suffix.lower() == ".csv":
         note = ", ".join(map(" ".join, about))
-        data = _csv([[*rows[0], "Screened against"], *([*row, note] for row in rows[1:])])
+        text = csv_text([[*rows[0], "Screened against"], *([*row, note] for row in rows[1:])])
+        data = text.encode("utf-8-sig")
     else:
         hits = [[*_HIT_HEADINGS, "Why"], *_hit_rows(results)]
         if max(len(rows), len(hits)) > MAX_SHEET_ROWS:
@@ -55,14 +56,14 @@ def _hit_rows(results: list[Result]) -> Iterator[_Cells]:
             )
 
 
-def _csv(rows: Sequence[_Cells]) -> bytes:
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """CSV for a spreadsheet. An apostrophe keeps it from running a user's text as a formula."""
     text = io.StringIO()
-    # The apostrophe keeps a spreadsheet from running a user's text as a formula.
     csv.writer(text).writerows(
-        [f"'{cell}" if str(cell).startswith(tuple("=+-@")) else cell for cell in row]
+        [f"'{cell}" if str(cell).startswith(tuple("=+-@\t\r")) else cell for cell in row]
         for row in rows
     )
-    return text.getvalue().encode("utf-8-sig")
+    return text.getvalue()
 
 
 def _xlsx(sheets: dict[str, Sequence[_Cells]]) -> bytes:

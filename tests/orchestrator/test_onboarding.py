@@ -1,9 +1,13 @@
 """Onboarding end to end: real Kafka, Postgres and services, with sandbox providers."""
 
-import time
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
+import pytest
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
+from kyc_checks.providers import Outage
+from kyc_checks.worker import examine, vendor_error
 from kyc_orchestrator import graph
 from kyc_shared.graphs.saver import thread_config
 from kyc_shared.policy import Policy
@@ -64,14 +68,29 @@ def test_a_permanent_provider_fault_goes_to_review_and_blocks_approval(stack):
 
 
 async def test_an_outage_parks_the_application_until_the_policys_limit(stack, platform):
-    policy = Policy.over_default({"onboarding": {"max_parked_hours": 4 / 3600}})
+    policy = Policy.over_default({"onboarding": {"max_parked_hours": 1 / 3600}})
     async with platform.transaction() as tx:
         await put_in_force(tx, "impatient", policy, "test")
-    started = time.monotonic()
     id_ = stack.submit(application("Identity-Outage"), tenant="impatient")
     eventually(lambda: stack.audit(id_, "check.parked"))
     assert stack.case(id_, tenant="impatient")["reason_codes"] == ["provider_unavailable"]
-    assert time.monotonic() - started >= 4, "it went to review before the limit"
+
+
+@pytest.mark.parametrize(("parked_hours", "gives_up"), [(0, False), (9, False), (11, True)])
+async def test_an_outage_ends_in_an_error_only_past_the_limit(parked_hours, gives_up):
+    async def down(*arguments, **options):
+        raise Outage("provider_unavailable")
+
+    since = datetime.now(UTC) - timedelta(hours=parked_hours)
+    job = SimpleNamespace(
+        request=SimpleNamespace(check="identity", attempt=1, parked_since=since),
+        policy=Policy.over_default({"onboarding": {"max_parked_hours": 10}}),
+        application_id="app_1",
+        shadow=False,
+        replies=[],
+    )
+    ending = await examine(SimpleNamespace(ainvoke=down), job)
+    assert (ending == vendor_error("provider_unavailable")) == gives_up
 
 
 def correct(stack, id_, declared, **changes):

@@ -1,7 +1,5 @@
 """Auditors' read-only search and export of their tenant's audit trail."""
 
-import csv
-import io
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 from typing import Annotated, Literal
@@ -12,6 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response, StreamingResponse
 
 from kyc_review.moments import Moment
+from kyc_screening.spreadsheet import csv_text
 from kyc_shared import audit_search
 from kyc_shared.audit_search import AuditQuery, AuditRecord
 from kyc_shared.auth import Caller
@@ -80,15 +79,10 @@ async def download(platform: Platform, caller: Caller, query: AuditQuery, form: 
 
 
 def _csv(records: list[AuditRecord]) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out)
-    for record in records:
-        row = dict(record, at=record.at.isoformat(), detail=orjson.dumps(record.detail).decode())
-        # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow(
-            f"'{cell}" if str(cell).startswith(tuple("=+-@\t\r")) else cell for cell in row.values()
-        )
-    return out.getvalue()
+    return csv_text(
+        dict(each, at=each.at.isoformat(), detail=orjson.dumps(each.detail).decode()).values()
+        for each in records
+    )
 
 
 @router.get("")

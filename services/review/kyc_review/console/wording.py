@@ -1,8 +1,7 @@
 """The console's words for the codes that cases carry. A pair is a label and its tone."""
 
-import pycountry
-
 from kyc_review.cases import Case
+from kyc_shared.application import countries
 
 STATUSES = {
     "open": ("Open", "info"),
@@ -108,5 +107,4 @@ def requests_for(case: Case) -> dict[str, str]:
 
 
 def country(code: str | None) -> str:
-    found = pycountry.countries.get(alpha_2=code) if code else None
-    return str(getattr(found, "common_name", found.name)) if found else code or ""
+    return countries().get(code, code) if code else ""

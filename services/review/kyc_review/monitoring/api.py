@@ -4,9 +4,10 @@ from datetime import date, datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict
 
 from kyc_review.api import Reader
+from kyc_review.history import Words
 from kyc_review.monitoring import alerts
 from kyc_shared.auth import Caller
 from kyc_shared.events.accounts import RiskTier
@@ -14,10 +15,6 @@ from kyc_shared.http import platform_of, require
 from kyc_shared.monitoring import coverage, customers
 
 router = APIRouter(prefix="/v1", tags=["monitoring"])
-
-Justification = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)
-]
 
 
 class Customer(BaseModel):
@@ -42,7 +39,7 @@ class RestrictionReview(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     action: customers.Review
-    justification: Justification
+    justification: Words
 
 
 class Coverages(BaseModel):

@@ -1,7 +1,5 @@
 """The coverage report, and rescreens of the whole book."""
 
-import csv
-import io
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
@@ -10,6 +8,7 @@ from starlette.responses import Response, StreamingResponse
 
 from kyc_review.console.shell import Admin, Staff
 from kyc_review.monitoring.shell import pages
+from kyc_screening.spreadsheet import csv_text
 from kyc_shared import web
 from kyc_shared.http import platform_of
 from kyc_shared.monitoring import coverage, runs
@@ -57,18 +56,10 @@ async def export_coverage(
         yield "\ufeff" + ",".join(CSV_COLUMNS) + "\r\n"
         for each in versions:
             async for rows in coverage.customers(pool, caller.tenant, each, everyone=True):
-                text = io.StringIO()
-                csv.DictWriter(text, CSV_COLUMNS).writerows(map(_as_text, rows))
-                yield text.getvalue()
+                yield csv_text(map(row.get, CSV_COLUMNS) for row in rows)
 
     headers = {"Content-Disposition": 'attachment; filename="coverage.csv"'}
     return StreamingResponse(lines(), media_type="text/csv", headers=headers)
-
-
-def _as_text(row: dict[str, Any]) -> dict[str, Any]:
-    """A spreadsheet would run a reference that starts like a formula."""
-    formula = row["reference"].startswith(("=", "+", "-", "@"))
-    return row | {"reference": "'" * formula + row["reference"]}
 
 
 @router.post("/coverage/rescreens")

@@ -6,8 +6,8 @@ from fastapi import Depends, Form, Request
 from starlette.responses import Response
 
 from kyc_review.console.shell import Staff, Supervisor
+from kyc_review.history import Words
 from kyc_review.monitoring.alerts import open_alerts
-from kyc_review.monitoring.api import Justification
 from kyc_review.monitoring.shell import pages
 from kyc_shared import web
 from kyc_shared.auth import Caller
@@ -62,7 +62,7 @@ async def review_restriction(
     customer_id: str,
     caller: Senior,
     action: Annotated[customers.Review, Form()],
-    justification: Annotated[Justification, Form()],
+    justification: Annotated[Words, Form()],
 ) -> Response:
     platform = platform_of(request)
     id_ = await customers.review_restriction(platform, caller, customer_id, action, justification)
