@@ -188,7 +188,8 @@ async def test_vendor_rows_go_once_no_check_can_pay_again(stack, platform):
             "WITH given AS (SELECT %s AS id, %s AS tenant), call AS ("
             "INSERT INTO vendor_calls (application_id, check_name, attempt, provider, step, "
             "tenant, paid, reference) SELECT id, 'identity', 1, 'acme', 'order', tenant, true, id "
-            "FROM given), notice AS (INSERT INTO vendor_notices SELECT 'acme', id, tenant FROM given) "
+            "FROM given), notice AS ("
+            "INSERT INTO vendor_notices SELECT 'acme', id, tenant FROM given) "
             "INSERT INTO shadow_results SELECT id, 'identity', 1, tenant, 'a', 'b', 'same', '{}', "
             "'{}' FROM given",
             *(each, tenant),

@@ -11,6 +11,10 @@ from kyc_shared.vault import files_prefix
 PAGE = 500
 TOMBSTONES = "records/erasures"
 
+TENANTS = """
+SELECT DISTINCT tenant FROM retention_periods WHERE $1::text IS NULL OR $1 IN (owner, brief, holder)
+"""
+
 # An owner is due only when each of its periods is over, with no hold and no open case.
 _DUE = f"""
 SELECT owner FROM retention_periods
@@ -68,7 +72,7 @@ WHERE s.erased_at IS NULL OR excluded.erased_at IS NOT NULL
 async def apply_retention(platform: Platform, holder: str | None = None) -> Counter[str]:
     """Do all that is due, for everyone or for one person. Returns how much that was."""
     done = Counter(erased=0, documents_deleted=0)
-    for (tenant,) in await platform.pool.fetch("SELECT DISTINCT tenant FROM retention_periods"):
+    for (tenant,) in await platform.pool.fetch(TENANTS, holder):
         policy = (await platform.policies.in_force(tenant)).retention
         while count := await _erase_due(platform, tenant, holder, policy):
             done["erased"] += count
