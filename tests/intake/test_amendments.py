@@ -6,7 +6,7 @@ from kyc_shared.application import Application
 from kyc_shared.auth import Caller
 from kyc_shared.messaging.transaction import Transaction
 from tests.intake.helpers import amend, attempts, holds_only, ok, refused
-from tests.support.stack import DOCUMENTS, JPEG, PDF, application
+from tests.support.stack import DOCUMENTS, JPEG, PDF, application, eventually
 
 
 def in_review(stack, tenant, declared):
@@ -78,6 +78,5 @@ async def test_the_bank_never_reads_a_correction_that_was_not_checked(
     late = Application(**application("Unchecked", reference=declared["reference"]))
     await amendments.amend(platform, Caller(tenant, "c", "client"), id_, Upload(late, {}))
     ok(stack.decide(case, "approve", tenant=tenant), 202)
-    stack.reaches(id_, "approved", tenant)
-    read = ok(stack.http("intake", "bank", tenant=tenant).get(f"/v1/applications/{id_}/details"))
-    assert read["application"]["applicant"]["family_name"] == "Identity-Unreadable"
+    eventually(lambda: stack.audit(id_, "event.ignored"))
+    refused(stack.http("intake", "bank", tenant=tenant).get(f"/v1/applications/{id_}/details"), 409)
