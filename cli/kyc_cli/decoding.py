@@ -8,7 +8,7 @@ from typing import TypeVar
 from kyc_cli.screening_options import with_progress
 from kyc_documents.decoders import Decoders
 from kyc_documents.errors import DecoderFault, Unreadable
-from kyc_documents.pages import MAX_BYTES
+from kyc_documents.limits import MAX_FILE_BYTES
 from kyc_screening.tables import file_faults
 from kyc_shared.errors import Invalid, KycError
 from kyc_shared.reasons import meaning
@@ -30,7 +30,7 @@ async def decode_files(
         for path in waiting:
             try:
                 results[path] = await decoders.run(
-                    reader, _content(path, MAX_BYTES + 1), *arguments
+                    reader, _content(path, MAX_FILE_BYTES + 1), *arguments
                 )
             except Unreadable as fault:
                 results[path] = fault

@@ -11,10 +11,10 @@ from PIL import Image, ImageOps
 
 from kyc_documents.errors import Unreadable
 from kyc_documents.images import Pixels, shrink
+from kyc_documents.limits import MAX_FILE_BYTES
 from kyc_documents.pdf import open_page, open_pdf, read_words
 from kyc_documents.text import TextPage
 
-MAX_BYTES = 25 * 2**20
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone's
 MAX_PAGES = 30
 MIN_SIDE = 100
@@ -35,7 +35,7 @@ class Document:
     """A JPEG, PNG, WebP, HEIC or PDF file. Every method may raise `Unreadable`."""
 
     def __init__(self, content: bytes) -> None:
-        if len(content) > MAX_BYTES:
+        if len(content) > MAX_FILE_BYTES:
             raise Unreadable("file_too_large")
         kind = filetype.guess_mime(content) if content else None
         if kind != "application/pdf" and kind not in _IMAGE_FORMATS:

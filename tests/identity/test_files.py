@@ -20,7 +20,8 @@ from reportlab.pdfgen.canvas import Canvas
 
 from kyc_documents.decoders import Decoders
 from kyc_documents.errors import DecoderFault, Unreadable
-from kyc_documents.pages import MAX_BYTES, MAX_PAGES, Document
+from kyc_documents.limits import MAX_FILE_BYTES
+from kyc_documents.pages import MAX_PAGES, Document
 from kyc_shared.reasons import catalogue
 from tests.identity.specimens import saved
 from tests.support.stack import eventually
@@ -89,7 +90,7 @@ def test_transparency_is_paper():
     [
         (lambda: b"", "file_type_unsupported"),
         (lambda: saved(flag(), "GIF"), "file_type_unsupported"),
-        (lambda: pdf() + bytes(MAX_BYTES), "file_too_large"),
+        (lambda: pdf() + bytes(MAX_FILE_BYTES), "file_too_large"),
         (lambda: pdf(MAX_PAGES + 1), "file_too_many_pages"),
         (lambda: pdf(encrypt="secret"), "file_password_protected"),
         (lambda: pdf()[:300], "file_damaged"),

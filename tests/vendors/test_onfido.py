@@ -70,6 +70,12 @@ async def test_only_a_clear_report_that_meets_the_policy_passes(
     assert bool(report.unreadable) == (code == "vendor_could_not_read")
 
 
+@pytest.mark.parametrize(("ahead", "codes"), [(1, []), (3, ["proof_of_address_dated_in_future"])])
+async def test_a_bill_may_be_dated_in_a_later_time_zone(platform, onfido, ahead, codes):
+    onfido.edit = changing(BILL, {"properties.issue_date": days_ago(-ahead)})
+    assert (await run(await new_job(platform, "address"), "onfido")).reason_codes == codes
+
+
 async def test_liveness_counts_only_if_it_was_tested(platform, onfido):
     job = await new_job(platform, "identity")
     report = await run(job, "onfido")

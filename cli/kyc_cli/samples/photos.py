@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from kyc_cli.samples.faces import FACES, Sitting, draw_face
 from kyc_cli.samples.lettering import BOLD, font, printable
-from kyc_documents.mrz.countries import SPECIMEN_STATE, codes
+from kyc_documents.mrz.countries import SPECIMEN_STATE, alpha_3
 from kyc_documents.mrz.layouts import check_digit
 from kyc_shared.application import Applicant
 
@@ -43,7 +43,7 @@ def passport(
         (1040, 150, "Passport No.", number),
         (520, 255, "Surname", holder.family_name),
         (520, 360, "Given names", holder.given_names),
-        (520, 465, "Nationality", _alpha_3(holder.nationality)),
+        (520, 465, "Nationality", alpha_3(holder.nationality)),
         (1040, 465, "Date of birth", f"{holder.date_of_birth:%d %b %Y}"),
         (520, 570, "Sex", sex),
         (1040, 570, "Authority", "Specimen office"),
@@ -115,7 +115,7 @@ def _machine_readable_zone(holder: Applicant, number: str, sex: str, expiry: dat
         )
     )
     composite = check_digit(document + born + expires + optional)
-    nationality = _alpha_3(holder.nationality).replace("DEU", "D<<")
+    nationality = alpha_3(holder.nationality).replace("DEU", "D<<")
     return [
         f"P<{SPECIMEN_STATE}{names:<<39.39}",
         f"{document}{nationality}{born}{sex.replace('X', '<')}{expires}{optional}{composite}",
@@ -124,10 +124,6 @@ def _machine_readable_zone(holder: Applicant, number: str, sex: str, expiry: dat
 
 def _filled(name: str) -> str:
     return "<".join(re.findall("[A-Z]+", anyascii(name).upper().replace("'", "")))
-
-
-def _alpha_3(country: str) -> str:
-    return next(code for code, alpha_2 in codes().items() if alpha_2 == country)
 
 
 def _jpeg(image: Image.Image) -> bytes:

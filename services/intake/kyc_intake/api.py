@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
+from kyc_documents.limits import MAX_FILE_BYTES
 from kyc_intake.amendments import amend
 from kyc_intake.statuses import ApplicationStatus, read_status
 from kyc_intake.submissions import Submissions
-from kyc_intake.uploads import MAX_FILE_BYTES, read_upload
+from kyc_intake.uploads import read_upload
 from kyc_shared.application import Application
 from kyc_shared.auth import Caller
 from kyc_shared.errors import Conflict

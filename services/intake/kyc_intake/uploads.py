@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import filetype
 from starlette.requests import Request
 
+from kyc_documents.limits import MAX_FILE_BYTES
 from kyc_intake import multipart
 from kyc_shared.application import Application
 from kyc_shared.errors import Invalid, TooLarge, UnsupportedType
 from kyc_shared.events.applications import PARTS, Part
 from kyc_shared.http import MAX_JSON_BYTES, as_request_fault
 
-MAX_FILE_BYTES = 25 * 2**20
 MAX_REQUEST_BYTES = len(PARTS) * MAX_FILE_BYTES + 2 * MAX_JSON_BYTES
 ACCEPTED_TYPES = [filetype.get_type(ext=ext) for ext in ("jpg", "pdf", "png", "webp", "heic")]
 

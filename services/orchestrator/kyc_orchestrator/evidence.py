@@ -2,16 +2,9 @@
 
 from kyc_orchestrator.state import Result, State
 from kyc_orchestrator.versions import REQUIRED_CHECKS
-from kyc_shared.events.applications import Part
-from kyc_shared.events.checks import Check
+from kyc_shared.events.checks import DOCUMENTS, Check
+from kyc_shared.hits import HIT_REASONS
 from kyc_shared.ids import digest
-
-DOCUMENTS: dict[Check, tuple[Part, ...]] = {
-    "identity": ("identity_document", "identity_document_back", "selfie"),
-    "address": ("proof_of_address",),
-    "sanctions": (),
-}
-HIT_CODES = ("sanctions_hit", "pep_hit")
 
 
 def inputs_digest(state: State, check: Check) -> str:
@@ -49,7 +42,7 @@ def with_standing_hits(state: State, result: Result) -> Result:
     before = next((r for r in state.get("checks", []) if r["check"] == result["check"]), None)
     if result["screening"] or not before or not before["hits"]:
         return result
-    codes = [code for code in before["reason_codes"] if code in HIT_CODES]
+    codes = [code for code in before["reason_codes"] if code in HIT_REASONS.values()]
     return result | {
         "hits": before["hits"],
         "reason_codes": [*codes, *result["reason_codes"]],

@@ -8,16 +8,11 @@ from typing import Any
 from langgraph.types import interrupt
 
 from kyc_orchestrator import versions
-from kyc_orchestrator.evidence import (
-    DOCUMENTS,
-    current_results,
-    evidence_digest,
-    with_standing_hits,
-)
+from kyc_orchestrator.evidence import current_results, evidence_digest, with_standing_hits
 from kyc_orchestrator.state import Audit, State
 from kyc_shared.approval import refusal
 from kyc_shared.events.cases import Decision
-from kyc_shared.events.checks import CHECKS, CheckResult
+from kyc_shared.events.checks import CHECKS, DOCUMENTS, CheckResult
 
 
 def wait_for_checks(state: State) -> State:

@@ -11,18 +11,13 @@ from kyc_shared.auth import Caller
 from kyc_shared.errors import NotFound
 from kyc_shared.events.applications import Part
 from kyc_shared.events.cases import CaseSnapshot
-from kyc_shared.events.checks import Check, CheckResult
+from kyc_shared.events.checks import DOCUMENTS, CheckResult
 from kyc_shared.evidence import DocumentEvidence
 from kyc_shared.hits import CaseHit, read_hits
 from kyc_shared.monitoring.customers import read_subjects
 from kyc_shared.parties import Party, parties_of
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Box, Erased
-
-PARTS: dict[Check, tuple[Part, ...]] = {
-    "identity": ("identity_document", "identity_document_back", "selfie"),
-    "address": ("proof_of_address",),
-}
 
 SUBJECTS = "subjects_"  # how the reference of a customer's screened subjects starts
 
@@ -105,12 +100,13 @@ async def read_dossier(platform: Platform, tenant: str, snapshot: CaseSnapshot) 
         return Dossier(snapshot, application=application, parties=parties, hits=hits)
     holders = [DocumentHolder(**await box.record(r.holder)) for r in snapshot.checks if r.holder]
     earlier = [Application(**await box.record(ref)) for ref in snapshot.inputs.earlier_details]
+    read = [results[check] for check, parts in DOCUMENTS.items() if parts and check in results]
     return Dossier(
         snapshot,
         application=application,
         parties=parties_of(application, holders, earlier),
         hits=hits,
-        examined=[await _examined(box, snapshot, results[c]) for c in PARTS if c in results],
+        examined=[await _examined(box, snapshot, result) for result in read],
     )
 
 
@@ -138,7 +134,7 @@ async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult) -> Ex
         # Which uploads must stay masked is then unknown, so none is shown.
         return Examined(result, DocumentEvidence(notes=["This evidence cannot be shown."]), {})
     uploads = snapshot.inputs.documents
-    shown = [part for part in PARTS[result.check] if part not in evidence.masked_parts]
+    shown = [part for part in DOCUMENTS[result.check] if part not in evidence.masked_parts]
     return Examined(result, evidence, {part: uploads[part] for part in shown if part in uploads})
 
 

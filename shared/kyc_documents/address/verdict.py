@@ -56,7 +56,7 @@ def status_of(reason_codes: Collection[str]) -> Status:
 
 
 def judge(bill: Bill, claim: Claim) -> Verdict:
-    date_agrees = _judge_date(bill.issued_on, claim) is None
+    date_agrees = judge_date(bill.issued_on, claim) is None
     own = [block for block in bill.blocks if _match(bill, claim, block)]
     # With nobody of that name, show the analyst who does live at the address, if anyone does.
     compared = [(block, _compare(bill, claim, block)) for block in own or bill.blocks]
@@ -75,7 +75,7 @@ def judge(bill: Bill, claim: Claim) -> Verdict:
 
 def policy_reasons(claim: Claim, issued_on: list[date], document_type: str | None) -> list[str]:
     """What is wrong with a document's age and kind."""
-    reasons = [reason] if (reason := _judge_date(issued_on, claim)) else []
+    reasons = [reason] if (reason := judge_date(issued_on, claim)) else []
     if claim.document_types is not None and document_type not in claim.document_types:
         reasons.append("proof_of_address_type_not_accepted")
     return reasons
@@ -136,7 +136,7 @@ def _outranks(other: Block, block: Block, claim: Claim) -> bool:
     return is_person and (is_loose or heads_page or (other.has_title and not block.has_title))
 
 
-def _judge_date(readings: list[date], claim: Claim) -> str | None:
+def judge_date(readings: list[date], claim: Claim) -> str | None:
     """Every reading of every date that may be the day of issue must pass."""
     if not readings:
         return "proof_of_address_undated"

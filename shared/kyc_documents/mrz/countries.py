@@ -18,3 +18,8 @@ _OWN_CODES = {
 def codes() -> dict[str, str | None]:
     """Each code, with its country's two-letter code if it has one."""
     return {country.alpha_3: country.alpha_2 for country in pycountry.countries} | _OWN_CODES
+
+
+def alpha_3(country: str) -> str:
+    """A country's three letters: ISO's, or else ICAO's, as for Kosovo."""
+    return next(code for code, alpha_2 in codes().items() if alpha_2 == country)

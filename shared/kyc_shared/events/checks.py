@@ -9,6 +9,12 @@ from kyc_shared.events.envelope import Code, Compact, Payload, Token
 
 Check = Literal["identity", "address", "sanctions"]
 CHECKS: tuple[Check, ...] = get_args(Check)
+# The uploads that each check reads.
+DOCUMENTS: dict[Check, tuple[Part, ...]] = {
+    "identity": ("identity_document", "identity_document_back", "selfie"),
+    "address": ("proof_of_address",),
+    "sanctions": (),
+}
 CheckStatus = Literal["pass", "fail", "inconclusive", "vendor_error"]
 
 

@@ -23,10 +23,10 @@ from kyc_shared.aadhaar_keys import trusted_keys
 from kyc_shared.application import DocumentHolder
 from kyc_shared.errors import Unavailable
 from kyc_shared.events.applications import Part
+from kyc_shared.events.checks import DOCUMENTS
 from kyc_shared.face_models import ensure_face_models
 from kyc_shared.platform import Platform
 
-PARTS: tuple[Part, ...] = ("identity_document", "identity_document_back", "selfie")
 MISSING: dict[Part, str] = {"identity_document": "document_missing", "selfie": "selfie_missing"}
 
 log = structlog.get_logger()
@@ -43,7 +43,9 @@ class LocalIdentity:
 
     async def examine(self, job: Job) -> DocumentReport:
         applicant, policy = job.application.applicant, job.policy.identity
-        files = {part: content for part in PARTS if (content := await job.document(part))}
+        files = {
+            part: content for part in DOCUMENTS["identity"] if (content := await job.document(part))
+        }
         if applicant is None and not files:
             return DocumentReport("inconclusive", ["company_needs_analyst"])
         examined = await self._examine(job, cast(dict[str, bytes], files))

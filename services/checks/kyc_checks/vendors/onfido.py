@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pycountry
 from pydantic import BaseModel, PositiveFloat
 from pydantic_settings import SettingsConfigDict
 
@@ -24,6 +23,7 @@ from kyc_checks.vendors.onfido_reports import (
 from kyc_checks.vendors.uploads import fit
 from kyc_documents.decoders import Decoders
 from kyc_documents.errors import Unreadable
+from kyc_documents.mrz.countries import alpha_3
 from kyc_shared.application import Applicant
 from kyc_shared.errors import Invalid
 from kyc_shared.events.applications import Part
@@ -120,7 +120,7 @@ class _Onfido:
         return replace(self.judge(job, complete), vendor_reference=check_id)
 
     async def _add_applicant(self, job: Job, person: Applicant) -> str:
-        address, country = person.address, _alpha_3(person.address.country)
+        address, country = person.address, alpha_3(person.address.country)
         body: dict[str, Any] = {
             # Onfido needs both names, even of a person who has only one.
             "first_name": re.sub(FORBIDDEN_IN_NAMES, " ", person.given_names or person.family_name),
@@ -151,7 +151,7 @@ class _Onfido:
             if part in SIDES:
                 form["side"] = SIDES[part]
             else:
-                form["issuing_country"] = _alpha_3(person.address.country)
+                form["issuing_country"] = alpha_3(person.address.country)
         try:
             file = await fit(self.decoders, content, sizes)
             made = await self._api.call(job, "POST", path, Made, data=form, files={"file": file})
@@ -204,8 +204,3 @@ def _refuse_sandbox(job: Job, made: Made) -> None:
     """Onfido's sandbox clears almost anything."""
     if made.sandbox and job.platform.settings.environment == "live":
         raise ProviderFault("vendor_sandbox")
-
-
-def _alpha_3(country: str) -> str:
-    known = pycountry.countries.get(alpha_2=country)
-    return str(known.alpha_3) if known else "RKS"  # Kosovo, which has no ISO code

@@ -5,11 +5,13 @@ from datetime import UTC, date, datetime
 
 from pydantic import BaseModel
 
+from kyc_checks.address.claims import claim_of
 from kyc_checks.documents import DocumentReport
 from kyc_checks.identity.evidence import fields_of
 from kyc_checks.identity.local import document_key_of, holder_of
 from kyc_checks.identity.rules import Objection, Verdict, holder_objections
 from kyc_checks.job import Job
+from kyc_documents.address.verdict import judge_date, policy_reasons
 from kyc_documents.identity import aadhaar
 from kyc_documents.identity.model import DocumentType, Facts, Identity
 from kyc_shared.events.applications import Part
@@ -150,17 +152,14 @@ def _identity(read: Read) -> Identity:
 
 
 def judge_address(job: Job, report: Report) -> DocumentReport:
-    person, policy, read = (
-        job.application.applicant,
-        job.policy.address,
-        report.properties or Read(),
-    )
-    assert person is not None
-    today, issued = datetime.now(UTC).date(), read.issue_date or read.summary_period_end
+    person, read = job.application.applicant, report.properties or Read()
+    claim = claim_of(job.application, job.policy.address, datetime.now(UTC).date())
+    assert person is not None and claim is not None
+    issued = read.issue_date or read.summary_period_end
     names = [report.at("data_comparison", name) for name in ("first_name", "last_name")]
     address = report.at("data_comparison", "address")
     name_agrees, address_agrees = _all_clear(*names), _all_clear(address)
-    recent = policy.issued_since(today) <= issued <= today if issued else None
+    recent = judge_date([issued], claim) is None if issued else None
     kind = ADDRESS_TYPES.get(read.document_type or "", read.document_type)
     unread = report.at("image_integrity") == "consider"
     faults = {
@@ -169,12 +168,9 @@ def judge_address(job: Job, report: Report) -> DocumentReport:
         "address_mismatch": address_agrees is False,
         # An account may have this comparison switched off, and still call the report clear.
         "vendor_comparison_missing": None in (name_agrees, address_agrees),
-        "proof_of_address_undated": issued is None,
-        "proof_of_address_too_old": issued and not recent and issued < today,
-        "proof_of_address_dated_in_future": issued and issued > today,
-        "proof_of_address_type_not_accepted": kind not in (policy.document_types or [kind]),
     }
     codes = [code for code, found in faults.items() if found]
+    codes += policy_reasons(claim, [issued] if issued else [], kind)
     if report.result != "clear" and not codes:
         codes = ["vendor_not_clear"]
     declared = ", ".join([*person.address.lines, person.address.city])

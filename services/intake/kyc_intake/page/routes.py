@@ -16,13 +16,14 @@ from asyncpg import Record
 from fastapi import Depends, FastAPI, Request
 from starlette.responses import Response
 
+from kyc_documents.limits import MAX_FILE_BYTES
 from kyc_intake import invitations
 from kyc_intake.amendments import amend
 from kyc_intake.page.consent import Organisation, PageSettings, record_consent
 from kyc_intake.page.forms import ASK, Form, countries_by_name
 from kyc_intake.statuses import ApplicationStatus, read_status
 from kyc_intake.submissions import REQUIRED_OF_A_PERSON, Submissions
-from kyc_intake.uploads import MAX_FILE_BYTES, Upload, read_parts
+from kyc_intake.uploads import Upload, read_parts
 from kyc_shared import web
 from kyc_shared.auth import Caller
 from kyc_shared.errors import Conflict
