@@ -24,6 +24,7 @@ US = "480 N Main St;Apt 12|Portland|Oregon|97205|US"
         (MG, "12 M.G. Rd, Bangalore 560 001"),
         (MG, "#12, Mahatma Gandhi Road;Ashok Nagar;BENGALURU - 560001;KA"),
         (MG, "S/O Ravi Rao;H.No. 12, M G Road, Near City Mall;Bangalore;PIN: 560001"),
+        (MG, "12 MG Road Ashok Nagar Bengaluru 560001"),
         (MG, "No.12 MG ROAD BANGALORE KARNATAKA INDIA 560001"),
         ("12 MG Road, Bengaluru 560001|Bengaluru||560001|IN", "12 MG Rd;Bangalore 560001"),
         (
@@ -92,6 +93,7 @@ def test_one_address_however_it_is_written(declared, printed):
         ("Flat E;12 High St|Leeds||LS1 4AB|GB", "Flat W, 12 High St;Leeds LS1 4AB"),
         ("12 High St|Leeds||LS1 4AB|GB", "Basement Flat, 12 High St;Leeds LS1 4AB"),
         ("12 High St|Leeds||LS1 4AB|GB", "12 High St;Leeds LS1 4AB;Flat 2"),
+        ("12 High St|Leeds||LS1 4AB|GB", "12 High St;Leeds LS1 4AB;Basement Flat"),
         ("Rose Cottage;Mill Lane|Ely||CB7 4AA|GB", "Ivy Cottage, Mill Lane, Ely, CB7 4AA"),
         ("Rose Cottage;Mill Lane|Ely||CB7 4AA|GB", "Mill Lane, Ely, CB7 4AA"),
         (
@@ -109,6 +111,20 @@ def test_one_address_however_it_is_written(declared, printed):
 )
 def test_another_address_is_not_the_declared_one(declared, printed):
     assert not agrees(declared, printed)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        *(", Basement Flat", ", Ground Floor Flat", ", Ground Floor", ", Flat II", ", Apt PH"),
+        *(" Apt Rear", ", Penthouse", ", Oak Road", " Cottages", " Mews", " Extension"),
+    ],
+)
+def test_words_on_one_side_may_not_name_another_home(more):
+    plain, longer = "12 Park Road", f"12 Park Road{more}"
+    assert not agrees(f"{plain}|Leeds||LS1 4AB|GB", f"{longer};Leeds LS1 4AB")
+    assert not agrees(f"{longer}|Leeds||LS1 4AB|GB", f"{plain};Leeds LS1 4AB")
+    assert agrees(f"{longer}|Leeds||LS1 4AB|GB", f"{longer};Leeds LS1 4AB")
 
 
 def test_ocr_may_confuse_a_letter_with_a_digit_but_not_two_digits():
@@ -163,6 +179,7 @@ def test_names(printed, expected):
         (Name("Ravi", "Kumar"), "Ravi Kumar Sharma", "IN", None),
         (Name("Ravi", "Kumar"), "Ravi Kumar S/O Mohan Lal", "IN", "full"),
         (Name("Ravi", "Kumar"), "Mohan Lal S/O Ravi Kumar", "IN", None),
+        (Name("John", "Power"), "John & Mary Power", "GB", "full"),
         (Name("Angus", "McAllery"), "Angus McAllery", "GB", "full"),
         (Name("", "Sukarni"), "Ms Sukarni", "ID", "full"),
         (Name("", "Tea & Co Limited", is_company=True), "TEA AND CO. LTD", "GB", "full"),

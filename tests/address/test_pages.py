@@ -49,6 +49,27 @@ AMBIGUOUS = ["proof_of_address_date_ambiguous"]
         ("Bill date: 5 January 2026\nDue date: 5 June 2026", OLD),
         ("Bill date: 5 January 2026\nPrinted on: 5 June 2026", OLD),
         ("Bill date: 5 January 2026\nStatement date: 5 June 2026", AMBIGUOUS),
+        *(
+            (f"Date: 5 January 2026\n{label} 5 June 2026", OLD)
+            for label in (
+                *("Refund issued:", "Card issued on", "Card issue date:", "Offer closing date:"),
+                *("A new bill will be issued on", "Refund of 20.00 issued on", "Chèque émis le"),
+                *("Late fee billed on", "Printed on:"),
+            )
+        ),
+        ("Date: 5 January 2026\nCard 4471 issue date: 5 June 2026", AMBIGUOUS),
+        *(
+            (f"Date: 5 January 2026\n{label} 5 June 2026", [])
+            for label in (
+                *("Issued on", "Statement closing date:", "Your bill was issued on"),
+                *("Invoice no. 4471 issued on", "Date d'émission / Issue date:"),
+            )
+        ),
+        *(
+            (f"Statement period: 1 January 2023 - 31 January 2023\n{label} 15 June 2026", OLD)
+            for label in ("Printed on:", "Generated on", "Statement generated on:")
+        ),
+        ("Printed on: 15 June 2026", []),
         ("Previous bill date: 5 January 2026\nBill date: 5 June 2026", []),
         ("Due date       Bill date\n5 June 2026    5 January 2026", OLD),
         ("Bill date      Due date\n5 May 2026     5 July 2026", []),
@@ -157,6 +178,22 @@ def test_the_addressee_is_found(text):
 )
 def test_the_name_and_address_elsewhere_on_the_page_prove_nothing(text):
     assert reasons(text + DATED)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        *("& Associates Pvt Ltd", "and Sons Ltd", "& Sons", "& Co."),
+        *("(deceased)", "(deceased 2025)", "(Landlord)", "(Executor)"),
+    ],
+)
+def test_a_firm_or_another_capacity_is_not_the_applicant(more):
+    assert reasons(ADDRESSED.replace("Rao", f"Rao {more}") + DATED)
+
+
+@pytest.mark.parametrize("more", ["(Mrs)", "(Tenant)", "(99887766)", "& Ravi Kumar"])
+def test_a_title_a_number_or_a_joint_holder_may_follow_the_name(more):
+    assert reasons(ADDRESSED.replace("Rao", f"Rao {more}") + DATED) == []
 
 
 def test_each_doubt_has_its_own_reason():

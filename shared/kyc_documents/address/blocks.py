@@ -34,7 +34,8 @@ _LINE_END = re.compile(
     r"[A-Z]{2,3}$|([A-Z]{2,3} )?(\d{4,6}(-\d{4})?|[A-Z]\w{1,3} ?\d\w\w)(,|$)"
     rf"|(?i:#|{'|'.join(terms('addresses', 'flats'))})\W*\d"
 )
-_AROUND_NAME = re.compile(r"(?i)^(dear|hello|hi) |\s*\(.*\)$")
+_GREETING = re.compile(r"(?i)^(dear|hello|hi) ")
+_REMARK = re.compile(r"\s*\((.*)\)$")
 # What may stand before a colon in an address itself: "Flat No: 4".
 _NUMBERED = (terms("addresses", key) for key in ("flats", "numbered", "number_names"))
 _INSIDE_ADDRESS = re.compile(rf"\d|\b({'|'.join(chain(*_NUMBERED))})\W*(no\W*)?$")
@@ -138,7 +139,7 @@ class _Page:
             return []
         if self._layout.left_of(line) in self._unknown_labels:
             return []
-        value = replace(value, text=_AROUND_NAME.sub("", value.text))
+        value = replace(value, text=_bare_name(value.text))
         # A whole block may be run together on one line: "Ada Rao, 12 MG Road, Pune 411001".
         head, _, tail = re.sub(r" *[|·•]", ",", value.text).partition(",")
         runs_on = " " in head.strip() and any(map(str.isdigit, tail))
@@ -335,6 +336,20 @@ def _split(line: Text) -> tuple[Label | None, Text]:
     if _OTHER.match(spaced(text)):
         return "other", replace(line, text=text if any(map(str.isdigit, text)) else "")
     return None, replace(line, text=text)
+
+
+def _bare_name(text: str) -> str:
+    """Without a greeting, or a remark in brackets that says nothing against its being the holder."""
+    text = _GREETING.sub("", text)
+    remark = _REMARK.search(text)
+    if remark is None:
+        return text
+    words = spaced(remark[1])
+    is_reference = not re.search("[a-z]{3}", words) or (
+        re.search(r"\d", words) and _OTHER.match(words)
+    )
+    holders = terms("labels", "addressee") | terms("names", "titles") | terms("names", "capacities")
+    return text[: remark.start()] if is_reference or squeezed(words) in holders else text
 
 
 def _has_digit(line: Text) -> bool:

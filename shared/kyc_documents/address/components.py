@@ -1,6 +1,7 @@
 """Compares a printed address with a declared one: postcode, city, region, numbers and street."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,6 +9,8 @@ from itertools import pairwise
 from kyc_documents.address import countries, streets
 from kyc_documents.address.streets import Component, Token, tokens_of
 from kyc_documents.address.words import MAX_JOINED, folded, same, squeezed, unconfused, word
+
+MAX_FLAT_WORDS = 3  # Ground Floor Flat
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,13 @@ def _flat_in(tokens: list[Token]) -> list[Token]:
         one.segment
         for one, after in pairwise(tokens)
         if streets.announces_flat(one) and after.is_number
+    }
+    # Without a number, a longer line may be a sentence that only mentions a unit or an app.
+    sizes = Counter(token.segment for token in tokens)
+    segments |= {
+        token.segment
+        for token in tokens
+        if streets.names_part_of_house(token) and sizes[token.segment] <= MAX_FLAT_WORDS
     }
     return [token for token in tokens if token.segment in segments]
 

@@ -33,6 +33,16 @@ _DATELINE = re.compile(r"[a-z .-]{3,30},\s*(?P<article>den|le|a)?\s*")  # Berlin
 _FIELD_END = re.compile(
     r"\d[a-z]?\b|\d|[|*]|\. (?=\w+ \w)|: (?=\S+ +\S+ \S)|: (?!due)\S+ (?=date\W*$)"
 )
+_DOCUMENT = "|".join(entries(VOCABULARY["date_labels"]["documents"]))
+_DOCUMENTS_OWN_LABELS = tuple(
+    squeezed(entry)
+    for key in ("issue", "issue_in_day_first_languages")
+    for entry in entries(VOCABULARY["date_labels"][key])
+    if re.search(rf"\b(?:{_DOCUMENT})(?:s?datum)?\b", entry)
+)
+# Words, a number and more words: "Refund of 20.00 issued on", but not "Invoice 4471 issued on".
+_RUNS_ON = re.compile(r"[a-z]{3}.*\d\w? +[a-z][a-z :]*$")
+_NUMBERED_DOCUMENT = re.compile(rf"\b(?:{_DOCUMENT})\W*(?:no|nr|number)?\W*\S*\d\S* +[a-z :]*$")
 MAX_LABEL_GAP = 30  # line heights between a label and the date to its right
 UNLABELLED_WITHIN = 0.5  # of the page's height, from the top
 
@@ -40,10 +50,11 @@ UNLABELLED_WITHIN = 0.5  # of the page's height, from the top
 class Basis(IntEnum):
     """Why a date is taken for the day of issue. Only the best basis on a page is used."""
 
-    UNLABELLED = 1
-    PERIOD_END = 2
-    PLAIN_LABEL = 3
-    ISSUE_LABEL = 4
+    PRINT_DATE = 1
+    UNLABELLED = 2
+    PERIOD_END = 3
+    PLAIN_LABEL = 4
+    ISSUE_LABEL = 5
 
 
 @dataclass(frozen=True)
@@ -107,7 +118,7 @@ def _basis(
         if dateline := _DATELINE.fullmatch(before):
             is_letter = not _names_another_date(label) and not squeezed(after)
             return Basis.UNLABELLED if is_letter else None, "datum" if dateline["article"] else ""
-        return _labelled(label, is_payslip), label
+        return _inline(label, before, is_payslip), label
     if not is_first or _names_another_date(squeezed(before)):
         return None, ""
     left, above = layout.left_of(line), layout.above(line, 2.8)
@@ -122,7 +133,7 @@ def _basis(
     in_column = any(each and dates_in(folded(each.text)) for each in (under, layout.above(line)))
     if basis := _labelled(heading, is_payslip):
         # "Date" over a row of figures heads a table of transactions.
-        is_table = basis == Basis.PLAIN_LABEL and (in_column or not near_top)
+        is_table = basis in (Basis.PLAIN_LABEL, Basis.PRINT_DATE) and (in_column or not near_top)
         return None if is_table else basis, heading
     # Beside words that mean nothing to us, it could be any date: a due date, for one.
     has_label = (beside and left and gap(left, line) < 12) or (
@@ -153,7 +164,19 @@ def _label(text: str) -> str:
 def _heading(layout: Layout, line: Text) -> str:
     """A label above a date, which in a narrow column may run over two lines."""
     label, over = _label(line.text), layout.above(line, 1.5)
-    return _label(over.text) + label if over and label in _labels("plain") else label
+    is_bare = label in _labels("plain") | terms("date_labels", "copied")
+    return _label(over.text) + label if over and is_bare else label
+
+
+def _inline(label: str, before: str, is_payslip: bool) -> Basis | None:
+    """After something else's number, "issued" may be said of that thing."""
+    basis = _labelled(label, is_payslip)
+    if basis != Basis.ISSUE_LABEL or label.endswith(_DOCUMENTS_OWN_LABELS):
+        return basis
+    if not _RUNS_ON.search(before) or _NUMBERED_DOCUMENT.search(before):
+        return basis
+    is_field = before.rstrip().endswith(":") or "dat" in label
+    return Basis.PLAIN_LABEL if is_field else None
 
 
 def _labelled(label: str, is_payslip: bool) -> Basis | None:
@@ -161,16 +184,26 @@ def _labelled(label: str, is_payslip: bool) -> Basis | None:
         return Basis.ISSUE_LABEL
     if _names_another_date(label):
         return None
-    ends = (label, label.removesuffix("is"))
-    if any(
-        end == term or (len(term) > 3 and end.endswith(term))
-        for term in _labels("issue")
-        for end in ends
-    ) or label.endswith("aiss"):  # field 4a of a driving licence
+    bare = label.removesuffix("is")
+    if bare.endswith(_DOCUMENTS_OWN_LABELS) or label == "aiss":  # field 4a of a driving licence
         return Basis.ISSUE_LABEL
+    if any(_is_said_of_document(each, _labels("issue")) for each in (label, bare)):
+        return Basis.ISSUE_LABEL
+    if _is_said_of_document(label, terms("date_labels", "copied")):
+        return Basis.PRINT_DATE
     if label.endswith(("periodending", "periodended", "periodend")):
         return Basis.PERIOD_END
     return Basis.PLAIN_LABEL if label in _labels("plain") else None
+
+
+def _is_said_of_document(label: str, endings: frozenset[str]) -> bool:
+    """Whether the label is one of these: alone, after a document's name, or in two languages."""
+    starts = (label.removesuffix(ending) for ending in endings if label.endswith(ending))
+    documents = tuple(terms("date_labels", "documents"))
+    return any(
+        not start or start in endings or start.removesuffix("was").endswith(documents)
+        for start in starts
+    )
 
 
 def _labels(kind: str) -> frozenset[str]:

@@ -44,6 +44,10 @@ def match_name(declared: Name, printed: str, country: str, by_ocr: bool) -> Name
     # In "John & Mary Smith" the family name is printed once, and "Mr & Mrs J Smith" is J's.
     family = _words(declared.family, {})
     shares_family = same(holders[-1][-len(family) :], family, by_ocr)
+    own = {each.plain for each in _words(str(declared), {})}
+    firms = (terms("names", "organisations") | terms("names", "firms")) - own
+    if any(each.plain in firms for holder in holders for each in holder):
+        return None
     found = set()
     known_titles = terms("names", "titles") | set(
         VOCABULARY["names"]["local_titles"].get(country, ())

@@ -95,6 +95,10 @@ def announces_flat(token: Token) -> bool:
     return token.word.plain in terms("addresses", "flats")
 
 
+def names_part_of_house(token: Token) -> bool:
+    return announces_flat(token) or token.word.in_full in terms("addresses", "dwellings")
+
+
 def compare_streets(declared: list[Token], printed: list[Token], by_ocr: bool) -> list[Component]:
     ours, theirs = _parse(declared), _parse(printed)
     numbers_agree = _numbers_agree(ours, theirs)
@@ -209,6 +213,8 @@ def _extra_words(tokens: list[Token], matched: set[int]) -> int | None:
     extra = [t for t in tokens if not t.is_number and id(t) not in matched]
     if any(token.word.in_full in terms("addresses", "directions") for token in extra[:1]):
         return None
+    if any(map(names_part_of_house, extra)):
+        return None
     segments: list[list[Token]] = []
     for _, group in groupby(tokens, key=lambda token: token.segment):
         # A number that stands alone belongs to the street after it: "12, MG Road".
@@ -224,15 +230,20 @@ def _extra_words(tokens: list[Token], matched: set[int]) -> int | None:
     for segment in segments:
         agreed = [index for index, token in enumerate(segment) if id(token) in matched]
         unshared = [index for index, token in enumerate(segment) if token in extra]
+        if unshared and segment[-1] in extra and _is_street_type(segment[-1]):
+            return None  # a second street
         if unshared and agreed:
-            ends_street = segment[agreed[-1]].word.in_full in terms("addresses", "street_types")
-            names_another = segment[-1].word.in_full in terms("addresses", "street_types")
-            if unshared[0] < agreed[-1] or not ends_street or names_another:
+            extends = segment[unshared[0]].word.in_full in terms("addresses", "street_extensions")
+            if unshared[0] < agreed[-1] or not _is_street_type(segment[agreed[-1]]) or extends:
                 return None
         elif unshared and (not located or any(token.is_number for token in segment)):
             return None
         located |= bool(agreed)
     return len(extra)
+
+
+def _is_street_type(token: Token) -> bool:
+    return token.word.in_full in terms("addresses", "street_types")
 
 
 def _values(tokens: list[Token]) -> list[str]:

@@ -18,6 +18,7 @@ DATE_NOTES = {
     Basis.PLAIN_LABEL: "It is labelled only as a date.",
     Basis.PERIOD_END: "The page states no day of issue; this is the end of the period it covers.",
     Basis.UNLABELLED: "The page labels no day of issue; this date stands near its top.",
+    Basis.PRINT_DATE: "The page states only when it was printed.",
 }
 
 
