@@ -7,6 +7,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from kyc_documents.identity import aadhaar, licence
+from kyc_documents.identity.names import compare_names
 from kyc_shared.aadhaar_keys import trusted_keys
 from kyc_shared.errors import Invalid, Unavailable
 from kyc_shared.face_models import ensure_face_models
@@ -56,6 +57,24 @@ def test_a_code_that_is_altered_or_unchecked_is_doubted(authority):
     assert (code.identity.doubts, code.photo) == (("aadhaar_signature_invalid",), None)
     code = aadhaar.read_code(authority.code(portrait()).encode(), [])
     assert code.identity.doubts == ("aadhaar_signature_unchecked",)
+
+
+@pytest.mark.parametrize(
+    ("flags", "given", "family", "same"),
+    [
+        ("DDG", "Dan Christopher", "Martin", True),
+        ("DDG", "Daniela Christophine", "Martinez", False),
+        ("DDG", "Daniela Christoph", "Martin", False),
+        ("DDE", "Dan Christoph", "Martinez", True),
+        ("DDE", "Dan Christophine", "Martinez", False),
+        ("DDF", "Daniela Christoph", "Martin", True),
+        ("DDE DDF DDG", "Daniela Christophine", "Martinez", True),
+    ],
+)
+def test_only_the_field_that_a_licence_flags_is_taken_as_shortened(flags, given, family, same):
+    flagged = dict.fromkeys(flags.split(), "T")
+    read = licence.identity_in(licence_data(DCS="MARTIN", DAC="DAN", DAD="CHRISTOPH", **flagged))
+    assert (compare_names(given, family, read) == "same") == same
 
 
 def test_an_old_code_is_masked_and_doubted():

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from kyc_documents.identity.model import Identity
+from kyc_documents.identity.model import Identity, NameField
 
 _HEADER = re.compile(r"@\W{0,4}(?:ANSI ?|AAMVA)\d{8,12}(?:[A-Z]{2}\d{8})+")
 # The header's offsets are often wrong on real cards, so the subfile is found by its first element.
@@ -28,17 +28,21 @@ def identity_in(barcode: bytes) -> Identity | None:
 
     # The oldest cards hold the whole name in one element, as FAMILY,FIRST,MIDDLE.
     family, _, given = first("DAA").replace("$", ",").partition(",")
-    named = first("DAC", "DCT")
-    middle = "" if named.replace(",", " ").endswith(f" {first('DAD')}") else first("DAD")
+    named, middle = _spaced(first("DAC", "DCT") or given), _spaced(first("DAD"))
+    fields = (
+        NameField(_spaced(first("DCS", "DAB") or family), first("DDE") == "T"),
+        NameField(named.removesuffix(f" {middle}"), first("DDF") == "T"),
+        NameField(middle, first("DDG") == "T"),
+    )
     state = first("DAJ")
     country = first("DCG") or ("CAN" if state in _PROVINCES else "USA")
     return Identity(
         "barcode",
         "identity_card" if subfile[1] == "ID" else "driving_licence",
         f"{country}-{state}".strip("-"),
-        _spaced(first("DCS", "DAB") or family),
-        _spaced(f"{named} {middle}" if named else given),
-        name_truncated="T" in (first("DDE"), first("DDF"), first("DDG")),
+        fields[0].text,
+        f"{fields[1].text} {middle}".strip(),
+        name_fields=fields if any(each.truncated for each in fields) else (),
         date_of_birth=_date(first("DBB")),
         sex={"1": "male", "M": "male", "2": "female", "F": "female"}.get(first("DBC")),
         document_number=first("DAQ") or None,

@@ -20,6 +20,12 @@ Source = Literal["mrz", "barcode", "signed_qr", "unsigned_qr", "ocr", "vendor"]
 
 
 @dataclass(frozen=True)
+class NameField:
+    text: str
+    truncated: bool
+
+
+@dataclass(frozen=True)
 class Identity:
     """What a document says of itself and its holder. An Aadhaar number is only ever masked."""
 
@@ -29,6 +35,8 @@ class Identity:
     family_name: str = ""  # or the whole name, where the document does not divide it
     given_names: str = ""
     name_truncated: bool = False  # the name fills its field, and may have been shortened to fit
+    # Family, first and middle, where the document says of each whether it was shortened, and one was.
+    name_fields: tuple[NameField, ...] = ()
     date_of_birth: date | None = None
     year_of_birth: int | None = None  # where the document gives no more
     sex: str | None = None

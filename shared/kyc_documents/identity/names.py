@@ -10,7 +10,7 @@ from anyascii import anyascii
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
-from kyc_documents.identity.model import Identity
+from kyc_documents.identity.model import Identity, NameField
 
 # "partial": the declared name leaves out some later given names. "close": it may be a slip.
 NameMatch = Literal["same", "partial", "close", "different"]
@@ -49,6 +49,8 @@ def compare_names(given_names: str, family_name: str, read: Identity) -> NameMat
     theirs = _divided(read.given_names, read.family_name)[:MAX_SPELLINGS]
     if not any(theirs[0]):
         return "different"
+    if read.name_fields and any(_fills(*ours, *read.name_fields) for ours in declared):
+        return "same"
     found = (_compare(ours, other, read.name_truncated) for ours in declared for other in theirs)
     return min(found, key=get_args(NameMatch).index)
 
@@ -114,6 +116,23 @@ def _compare(
         return "partial"
     texts = " ".join(ours), " ".join(theirs)
     return "close" if fuzz.token_set_ratio(*texts) >= CLOSE else "different"
+
+
+def _fills(
+    given: Words, family: Words, last: NameField, first: NameField, middle: NameField
+) -> bool:
+    """Whether the name gives these fields, with only those cut short that say so."""
+
+    def fits(whole: Words, field: NameField) -> bool:
+        short = _spellings(field.text)[0]
+        ours, theirs = "".join(whole), "".join(short)
+        return ours == theirs or (
+            field.truncated and (ours.startswith(theirs) or _shortens(whole, short))
+        )
+
+    return fits(family, last) and any(
+        fits(given[:cut], first) and fits(given[cut:], middle) for cut in range(len(given) + 1)
+    )
 
 
 def _shortens(whole: Words, short: Words) -> bool:

@@ -83,7 +83,7 @@ def fields_of(
     name = field("name", identity.name, applicant and applicant.name, judged=bool(applicant))
     if facts.printed_name_confirms:
         name.note = "The zone spells it otherwise, but the printed name is the declared one."
-    elif identity.name_truncated:
+    elif identity.name_truncated or identity.name_fields:
         name.note = "The name fills its field, so the issuer may have shortened it."
     fields = [
         field("document_type", identity.document_type),
