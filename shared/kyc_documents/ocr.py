@@ -22,11 +22,12 @@ WIDENING = 1.2
 class Scan:
     """One page, upright. Finding its lines has a fixed cost; reading costs by the character.
 
-    `image` is the straightened page, and every box is in its pixels.
+    `image` is the straightened page, and every box is in its pixels. With `whole`, it is not cut
+    to a document's outline.
     """
 
-    def __init__(self, image: Pixels, detect_side: int = DETECT_SIDE) -> None:
-        image = flatten(image)
+    def __init__(self, image: Pixels, detect_side: int = DETECT_SIDE, whole: bool = False) -> None:
+        image = image if whole else flatten(image)
         quads = find_lines(image, detect_side)
         degrees = _slope(quads)
         quads = [along(quad, degrees) for quad in quads]
@@ -39,6 +40,15 @@ class Scan:
         self._read: dict[Box, Text] = {}
         rows = rows_of(Text("", box) for box in self._quads)
         self.boxes = [text.box for row in rows for text in row]  # in reading order
+
+    @property
+    def lines_read(self) -> list[Text]:
+        """What has been read so far, which costs nothing more."""
+        return self.read(list(self._read))
+
+    @property
+    def is_read(self) -> bool:
+        return len(self._read) == len(self.boxes)
 
     def read(self, boxes: Iterable[Box] | None = None) -> list[Text]:
         """Read some of `boxes`, or all. Lines that are not legible are left out."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 # A gap wider than this many line heights separates columns, not words.
 COLUMN_GAP = 1.0
+MIN_OWN_WORDS = 12  # fewer are a scanner's stamp on a picture of the page
 
 
 class Box(NamedTuple):
@@ -55,6 +56,10 @@ class TextPage:
     width: float
     height: float
     words: list[Text]
+
+    @property
+    def is_typeset(self) -> bool:
+        return len(self.words) >= MIN_OWN_WORDS
 
     @property
     def lines(self) -> list[Text]:

@@ -62,6 +62,8 @@ class DocumentEvidence(BaseModel):
     notes: list[str] = []  # sentences for the analyst
     # Uploads that show a number which must stay masked: show their previews, not the originals.
     masked_parts: list[Part] = []
+    # Uploads searched on every page that show no such number. Of any other, nothing is known.
+    cleared_parts: list[Part] = []
 
     @property
     def files(self) -> set[str]:

@@ -9,6 +9,8 @@ from datetime import UTC, datetime, timedelta
 import pypdfium2
 import pytest
 from PIL import Image, ImageFilter
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
 
 from bench.bills.cases import photograph
 from kyc_cli.samples import bill
@@ -17,6 +19,7 @@ from kyc_documents.ocr import Scan
 from kyc_documents.pages import Document
 from kyc_shared.application import Address
 from tests.address.pages import CLAIM
+from tests.identity.specimens import AADHAAR, barcode
 from tests.support.stack import KYC, application
 
 TODAY = datetime.now(UTC).date()
@@ -64,6 +67,45 @@ def test_an_aadhaar_number_is_in_no_preview_or_field():
     assert examined.is_masked and "Ada Rao" in shown
     assert "2341" not in shown + repr(examined.verdict)
     assert not examine(BILL, NOW).is_masked
+
+
+def page(footer, code=None):
+    """A bill with something at its foot."""
+    file = io.BytesIO()
+    canvas = Canvas(file)
+    head = ["Ada Rao", "12 MG Road", "Bengaluru 560001", "", "", f"Bill date: {TODAY:%d %B %Y}"]
+    for row, line in enumerate([*head, *[""] * 30, *footer]):
+        canvas.drawString(60, 760 - 15 * row, line)
+    if code:
+        canvas.drawImage(ImageReader(barcode(code, "QRCode", 4)), 350, 60, 160, 160)
+    canvas.save()
+    return file.getvalue()
+
+
+MENTION = ["Link your Aadhaar at any branch", "Consumer no 100020003001"]
+
+
+@pytest.mark.parametrize(
+    ("make", "masked", "cleared"),
+    [
+        (lambda: BILL, False, True),
+        (lambda: page(MENTION, "upi://pay?pa=power@example"), False, True),
+        (lambda: saved(picture(page(MENTION)), "PNG"), False, True),
+        (lambda: page(MENTION, '<PrintLetterBarcodeData uid="999941057058"/>'), True, False),
+        (lambda: bound(*[BILL] * 5, page(["Aadhaar", AADHAAR])), True, False),
+        (lambda: bound(BILL, saved(picture(page(["Aadhaar", AADHAAR])), "PDF")), False, False),
+    ],
+)
+def test_a_file_is_cleared_only_if_all_of_it_was_searched_for_an_aadhaar(make, masked, cleared):
+    examined = examine(make(), NOW)
+    assert examined.verdict.status == "pass"
+    assert (examined.is_masked, examined.is_cleared) == (masked, cleared)
+
+
+def test_an_aadhaar_at_the_foot_of_a_photo_is_painted_out():
+    examined = examine(saved(picture(page(["Government of India", AADHAAR])), "PNG"), NOW)
+    shown = " ".join(line.text for line in Scan(Document(examined.preview).image()).read())
+    assert examined.is_masked and "Ada Rao" in shown and "4105" not in shown
 
 
 def test_name_address_and_date_must_be_on_one_page():

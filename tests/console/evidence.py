@@ -70,6 +70,7 @@ async def read_documents(box):
         crops=[{"name": name, "file": files[name]} for name in ("portrait", "selfie_face")],
         scores=[{"name": "face_similarity", "value": 0.71, "passes_at": 0.5}],
         masked_parts=["identity_document"],
+        cleared_parts=["selfie"],
     )
     inputs = {
         "details": box.add("details", application("Varkolev", "Dmitri")),

@@ -151,7 +151,7 @@ def test_an_export_keeps_the_evidence_of_earlier_rounds(desk):
     desk.becomes(case, status="open", round=2)
     export = desk.api("auditor").get(f"/v1/cases/{case['id']}/export").text
     assert "Earlier evidence, round 1" in export
-    assert export.count('download="identity_document_') == 2
+    assert export.count("Identity document is withheld") == 2
 
 
 def test_nobody_decides_what_they_submitted(desk):

@@ -14,6 +14,8 @@ from kyc_review.figures import compute, keep_ready
 from kyc_review.playbook import SHIPPED
 from kyc_shared import operations, reasons
 from kyc_shared.ids import new_id
+from kyc_shared.policy import Policy
+from kyc_shared.policy.store import put_in_force
 from tests.console.desk import Desk
 from tests.console.evidence import HIT, read_documents, screened
 from tests.support.stack import application, eventually
@@ -33,7 +35,54 @@ def test_each_view_of_a_document_is_audited_and_a_masked_one_is_never_served(des
     [row] = desk.stack.sql("SELECT snapshot FROM cases WHERE id = %s", case["id"])
     masked = row["snapshot"]["inputs"]["documents"]["identity_document"]
     assert pages.get(f"{here}/files/{masked}").status_code == 404
-    assert masked not in pages.get(f"{here}/export").text
+    assert desk.pages("analyst").post(f"{here}/files/{masked}/reveal").status_code == 404
+    export = pages.get(f"{here}/export").text
+    assert masked not in export and 'download="selfie_' in export
+
+
+def unexamined(desk, country):
+    """A case whose identity check crashed, and its upload."""
+    uploads = {}
+
+    async def crashed(box):
+        inputs, _ = await read_documents(box)
+        uploads.update(inputs["documents"])
+        declared = application(nationality=country)
+        declared["applicant"]["address"]["country"] = country
+        inputs["details"] = box.add("details", declared)
+        finding = {"check": "identity", "status": "vendor_error", "reason_codes": ["check_crashed"]}
+        return inputs, [finding]
+
+    return desk.plant(crashed), uploads["identity_document"]
+
+
+def test_an_upload_that_may_be_an_aadhaar_is_shown_only_by_an_audited_reveal(desk):
+    case, ref = unexamined(desk, "IN")
+    pages, here = desk.pages("analyst"), f"/cases/{case['id']}"
+    text = pages.get(here).text
+    assert f"/files/{ref}/reveal" in text and f'/files/{ref}"' not in text
+    assert "/reveal" not in desk.pages("auditor").get(here).text
+    assert pages.get(f"{here}/files/{ref}").status_code == 404
+    assert "data:image/jpeg" not in pages.get(f"{here}/export").text
+    assert pages.post(f"{here}/files/{ref}/reveal").headers["content-type"] == "image/jpeg"
+    [record] = [r for r in desk.audit(case, "vault.read") if r["detail"]["what"] == "reveal"]
+    assert (record["actor"], record["detail"]["file"]) == ("analyst", ref)
+
+
+def test_nothing_is_withheld_where_no_aadhaar_is_to_be_expected(desk):
+    async def passports_only(platform):
+        policy = Policy.over_default({"identity": {"document_types": ["passport"]}})
+        async with platform.transaction() as tx:
+            await put_in_force(tx, desk.tenant, policy, "test")
+
+    def is_served(case, ref):
+        return pages.get(f"/cases/{case['id']}/files/{ref}").status_code == 200
+
+    pages, british = desk.pages("analyst"), unexamined(desk, "GB")
+    assert not is_served(*british)  # the default policy accepts an Aadhaar
+    desk.on_platform(passports_only)
+    eventually(lambda: is_served(*british))
+    assert not is_served(*unexamined(desk, "IN"))
 
 
 def test_a_case_that_read_no_document_shows_none(desk):

@@ -175,4 +175,4 @@ def test_the_owner_finds_what_the_other_tenant_did_not(owner, owned):
     for path in ("/cases", "/operations", "/keys", "/staff", "/cases/{case_id}"):
         assert owned["mark"] in client.get(path.format(**owned)).text, path
     assert owned["application_id"] in client.get("/audit").text
-    assert client.get("/cases/{case_id}/files/{ref}".format(**owned)).status_code == 200
+    assert client.post("/cases/{case_id}/files/{ref}/reveal".format(**owned)).status_code == 200

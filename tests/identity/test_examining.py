@@ -64,6 +64,7 @@ def test_a_passport_upside_down_on_a_table_passes_with_its_evidence_upright(chec
     found, codes = check(on_a_table(passport, random.Random(1), 195, 0.8))
     assert codes == []
     assert found.crops.keys() == {"portrait", "selfie_face", "mrz"}
+    assert found.cleared_parts == {"identity_document", "selfie"}
     zone_box, face_box = found.spots["mrz"].box, found.spots["portrait"].box
     assert zone_box.top > face_box.bottom
     assert zone_box.left < face_box.right < (zone_box.left + zone_box.right) / 2
@@ -85,6 +86,42 @@ def test_a_licence_passes_by_the_barcode_on_its_back(check):
 def test_the_back_of_another_card_does_not_pass(check):
     front = card(printed=["Surname", "OKONKWO", "Given names", "KOFI"], portrait=portrait())
     assert check(front, card(zone("TD1")))[1] == ["document_sides_differ"]
+
+
+def stacked(top, bottom):
+    page = Image.new("RGB", (top.width, top.height + bottom.height))
+    page.paste(top)
+    page.paste(bottom, (0, top.height))
+    return page
+
+
+@pytest.mark.parametrize(
+    ("printed", "codes"),
+    [(PRINT, []), (["Surname", "OKONKWO", "Given names", "KOFI"], ["document_sides_differ"])],
+)
+def test_both_sides_in_one_picture_must_be_of_one_card(check, printed, codes):
+    assert check(stacked(card((), printed, portrait()), card(zone("TD1"))))[1] == codes
+
+
+def test_a_signed_photo_that_resembles_the_portrait_does_not_excuse_another_name(check, authority):
+    code = barcode(authority.code(portrait().crop((0, 60, 414, 474))), "QRCode", 4)
+    front = card((), ["Government of India", "Kofi Okonkwo", "DOB: 01/01/1990"], portrait())
+    assert check(front, card(code=code))[1] == ["document_sides_differ"]
+
+
+def test_an_aadhaar_that_shares_a_page_with_a_passport_is_masked(check, passport):
+    found, codes = check(stacked(passport, card(printed=AADHAAR_PRINT)))
+    assert (codes, found.masked_parts) == ([], {"identity_document"})
+    assert found.cleared_parts == {"selfie"}
+    shown = " ".join(line.text for line in Scan(Document(found.previews[0].jpeg).image()).read())
+    assert "ERIKSSON" in shown and "4105" not in shown
+
+
+def test_a_file_with_pages_left_unread_is_not_cleared(models, passport, monkeypatch):
+    monkeypatch.setattr("kyc_documents.identity.reader.MAX_PAGES_READ", 1)
+    content = saved(passport, "PDF", save_all=True, append_images=[card(printed=AADHAAR_PRINT)])
+    found = examine_document({"identity_document": content}, None, models, [], TODAY)
+    assert found.facts.identity and not found.cleared_parts
 
 
 def test_a_card_without_its_front_is_asked_for_again(check):

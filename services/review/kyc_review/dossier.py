@@ -40,6 +40,12 @@ class Examined:
     result: CheckResult
     evidence: DocumentEvidence
     originals: dict[Part, str]
+    # Not searched throughout, and may be an Aadhaar: shown only on request, and never exported.
+    withheld: dict[Part, str] = field(default_factory=dict)
+
+    @property
+    def has_uploads(self) -> bool:
+        return bool(self.originals or self.withheld or self.evidence.masked_parts)
 
 
 @dataclass(frozen=True)
@@ -100,13 +106,14 @@ async def read_dossier(platform: Platform, tenant: str, snapshot: CaseSnapshot) 
         return Dossier(snapshot, application=application, parties=parties, hits=hits)
     holders = [DocumentHolder(**await box.record(r.holder)) for r in snapshot.checks if r.holder]
     earlier = [Application(**await box.record(ref)) for ref in snapshot.inputs.earlier_details]
+    wary = await _may_send_aadhaar(platform, tenant, application)
     read = [results[check] for check, parts in DOCUMENTS.items() if parts and check in results]
     return Dossier(
         snapshot,
         application=application,
         parties=parties_of(application, holders, earlier),
         hits=hits,
-        examined=[await _examined(box, snapshot, result) for result in read],
+        examined=[await _examined(box, snapshot, result, wary) for result in read],
     )
 
 
@@ -117,16 +124,28 @@ async def read_all_rounds(platform: Platform, case: Case) -> tuple[list[Dossier]
     """
     snapshots = await read_rounds(platform.pool, case)
     rounds = [await read_dossier(platform, case.tenant, snapshot) for snapshot in snapshots]
-    masked = {
+    return rounds, {ref for dossier in rounds for ref in dossier.files} - _masked(rounds)
+
+
+def _masked(rounds: list[Dossier]) -> set[str | None]:
+    return {
         dossier.snapshot.inputs.documents.get(part)
         for dossier in rounds
         for examined in dossier.examined
         for part in examined.evidence.masked_parts
     }
-    return rounds, {ref for dossier in rounds for ref in dossier.files if ref not in masked}
 
 
-async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult) -> Examined:
+async def _may_send_aadhaar(platform: Platform, tenant: str, application: Application) -> bool:
+    person, company = application.applicant, application.company
+    countries = [person.nationality, person.address.country] if person else []
+    countries += [company.address.country] if company and company.address else []
+    if "IN" in countries or (company and company.country == "IN"):
+        return True
+    return "aadhaar" in (await platform.policies.in_force(tenant)).identity.document_types
+
+
+async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult, wary: bool) -> Examined:
     ref = result.evidence.get(result.check)
     try:
         evidence = DocumentEvidence.model_validate(await box.record(ref) if ref else {})
@@ -134,8 +153,12 @@ async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult) -> Ex
         # Which uploads must stay masked is then unknown, so none is shown.
         return Examined(result, DocumentEvidence(notes=["This evidence cannot be shown."]), {})
     uploads = snapshot.inputs.documents
-    shown = [part for part in DOCUMENTS[result.check] if part not in evidence.masked_parts]
-    return Examined(result, evidence, {part: uploads[part] for part in shown if part in uploads})
+    examined = Examined(result, evidence, {})
+    for part in DOCUMENTS[result.check]:
+        if part in uploads and part not in evidence.masked_parts:
+            is_safe = part in evidence.cleared_parts or not wary
+            (examined.originals if is_safe else examined.withheld)[part] = uploads[part]
+    return examined
 
 
 async def read_related(platform: Platform, case: Case) -> list[Related]:
@@ -152,6 +175,17 @@ async def read_file(platform: Platform, caller: Caller, case_id: str, ref: str) 
     if ref not in files:
         raise NotFound("This case has no such file.")
     await audit_reading(platform, caller, case, "document", file=ref)
+    return await (await platform.vault.open(case.tenant, case.snapshot.owner)).file(ref)
+
+
+async def reveal_file(platform: Platform, caller: Caller, case_id: str, ref: str) -> bytes:
+    """A withheld upload, on record as revealed. One that is known to need a mask never is."""
+    case = await read_case(platform.pool, caller.tenant, case_id)
+    rounds, _ = await read_all_rounds(platform, case)
+    withheld = (examined.withheld for dossier in rounds for examined in dossier.examined)
+    if ref in _masked(rounds) or not any(ref in each.values() for each in withheld):
+        raise NotFound("This case withholds no such file.")
+    await audit_reading(platform, caller, case, "reveal", file=ref)
     return await (await platform.vault.open(case.tenant, case.snapshot.owner)).file(ref)
 
 

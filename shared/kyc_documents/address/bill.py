@@ -13,7 +13,6 @@ from kyc_documents.text import Text
 
 MAX_LINES = 1000  # of a page, from its top
 
-_AADHAAR = re.compile(r"(?i)aadhaa?r|uidai|unique ?identification|\d{4} \d{4} \d{4}")
 _TYPE_WORDS = {
     kind: re.compile(rf"\b(?:{'|'.join(entries(words))})\b")
     for kind, words in VOCABULARY["document_types"].items()
@@ -30,7 +29,6 @@ class Bill:
     dates: list[IssueDate]
     document_type: str | None
     issuer: str | None
-    may_show_aadhaar: bool
 
     @property
     def source(self) -> str:
@@ -47,8 +45,7 @@ def read_page(page: int, width: float, height: float, lines: Sequence[Text], by_
     kind = _document_type(layout)
     blocks = (kind == "driving_licence" and licence_blocks(layout)) or blocks_of(layout)
     dates = issue_dates(layout, is_payslip=kind == "payslip")
-    aadhaar = any(_AADHAAR.search(line.text) for line in lines)
-    return Bill(page, width, height, by_ocr, blocks, dates, kind, _issuer(layout, blocks), aadhaar)
+    return Bill(page, width, height, by_ocr, blocks, dates, kind, _issuer(layout, blocks))
 
 
 def _document_type(layout: Layout) -> str | None:

@@ -18,6 +18,7 @@ from kyc_documents.identity.portraits import Subject
 from kyc_documents.identity.reader import Reading, read, sheets_of
 from kyc_documents.identity.sheets import Sheet
 from kyc_documents.images import Pixels
+from kyc_documents.mrz.layouts import TD1
 from kyc_documents.mrz.repair import Zone
 from kyc_documents.pages import Document
 from kyc_documents.quality import fault_of
@@ -51,6 +52,7 @@ class Examination:
     crops: dict[str, bytes] = field(default_factory=dict)
     previews: list[Preview] = field(default_factory=list)
     masked_parts: set[str] = field(default_factory=set)
+    cleared_parts: set[str] = field(default_factory=set)  # searched throughout, and need no mask
     portrait: Subject | None = None
 
     def with_selfie(self, selfie: "Examination") -> "Examination":
@@ -67,6 +69,7 @@ class Examination:
             self.crops | selfie.crops,
             self.previews + selfie.previews,
             self.masked_parts | selfie.masked_parts,
+            self.cleared_parts | selfie.cleared_parts,
         )
 
 
@@ -136,12 +139,19 @@ def _belong_together(reading: Reading, front: Sheet, portrait: Subject, models: 
 
     Otherwise anybody's code would pass beside a photo of the applicant's own face.
     """
-    if reading.signed_photo and (signed := _signed_face(reading.signed_photo, models)):
-        return signed.face.similarity(portrait.face) >= portraits.ANOTHER_PERSON
-    identity = reading.identity
-    if identity.source == "ocr" or (reading.zone and front is reading.sheet):
+    signed = _signed_face(reading.signed_photo, models) if reading.signed_photo else None
+    if signed and signed.face.similarity(portrait.face) < portraits.ANOTHER_PERSON:
+        return False
+    # A TD1 zone is on a card's back, even when both sides come in one picture.
+    is_beside = reading.zone and reading.zone.layout != TD1 and front is reading.sheet
+    if is_beside or reading.identity.source == "ocr":
         return True
-    return names.is_named_in(identity, [line.text for line in front.lines])
+    return names.is_named_in(reading.identity, _print_of(front))
+
+
+def _print_of(sheet: Sheet) -> list[str]:
+    """Without the lines of any further zone on the page."""
+    return [line.text for line in sheet.lines if "<" not in line.text]
 
 
 def _signed_face(photo: bytes, models: FaceModels) -> Subject | None:
@@ -159,25 +169,30 @@ def _print_confirms(declared: tuple[str, str] | None, reading: Reading, front: S
         return False
     if names.compare_names(*declared, reading.identity) in ("same", "partial"):
         return False
-    # Not the zone itself, nor its fragments.
-    lines = [line.text for line in front.lines if "<" not in line.text]
-    return names.print_confirms(*declared, reading.identity, lines)
+    return names.print_confirms(*declared, reading.identity, _print_of(front))
 
 
 def _add_pages(sheets: list[Sheet], reading: Reading | None, result: Examination) -> None:
     is_aadhaar = reading is not None and reading.identity.document_type == "aadhaar"
-    for sheet in sheets:
-        has_zone = reading is not None and reading.zone is not None and reading.sheet is sheet
-        masked = None if has_zone else sheet.masked(is_aadhaar)
-        if masked is not None:
-            result.masked_parts.add(sheet.part)
-        _add_preview(sheet.shown if masked is None else masked, sheet.part, sheet.number, result)
     if reading:
         sheet, result.zone = reading.sheet, reading.zone
         result.spots |= {k: Spot(sheet.part, sheet.number, v) for k, v in reading.places.items()}
-        if box := reading.places.get("mrz"):
-            pixels = Box(*np.multiply(box, sheet.shown.shape[1::-1] * 2))
-            result.crops["mrz"] = images.jpeg(images.crop(sheet.shown, pixels, margin=8), 1200)
+        if sheet.zone_box:
+            result.crops["mrz"] = images.jpeg(images.crop(sheet.shown, sheet.zone_box, 8), 1200)
+    for sheet in sheets:
+        _add_searched(sheet, is_aadhaar, result)
+    whole = {sheet.part for sheet in sheets if sheet.number == len(sheet.document.page_numbers)}
+    result.cleared_parts = whole - result.masked_parts
+
+
+def _add_searched(sheet: Sheet, is_aadhaar: bool, result: Examination) -> None:
+    masked = sheet.masked(is_aadhaar)
+    if masked is not None:
+        result.masked_parts.add(sheet.part)
+        if sheet.zone_box:  # the masked page is straightened by its print, so places may have moved
+            page = sheet.part, sheet.number
+            result.spots = {k: v for k, v in result.spots.items() if (v.part, v.page) != page}
+    _add_preview(sheet.shown if masked is None else masked, sheet.part, sheet.number, result)
 
 
 def _selfie(content: bytes, models: FaceModels, result: Examination) -> Subject:
@@ -193,6 +208,8 @@ def _selfie(content: bytes, models: FaceModels, result: Examination) -> Subject:
         if masked is not None:
             result.masked_parts.add(SELFIE)
             result.spots.pop("selfie_face", None)
+        elif len(document.page_numbers) == 1:
+            result.cleared_parts.add(SELFIE)
         _add_preview(image if masked is None else masked, SELFIE, 1, result)
 
 

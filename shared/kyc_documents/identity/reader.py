@@ -113,9 +113,9 @@ def _doubt(reading: Reading) -> tuple[int, int]:
 
 
 def _by_zone(sheet: Sheet, view: Pixels, found: Found, today: date) -> Reading:
-    matrix = sheet.show(view, found.degrees)
     spans = {name: found.zone.layout.spans[own] for name, own in zone.FIELDS.items()}
     spans["mrz"] = range(len(found.zone.text))
+    matrix = sheet.show(view, found.degrees, found.outline(spans["mrz"]))
     places = {name: sheet.place(found.outline(span), matrix) for name, span in spans.items()}
     return Reading(zone.identity_in(found.zone, today), sheet, places, found.zone)
 

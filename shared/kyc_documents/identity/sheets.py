@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kyc_documents.identity import aadhaar
-from kyc_documents.identity.barcodes import find_barcodes
+from kyc_documents.identity.masking import painted
 from kyc_documents.identity.printed import type_of
 from kyc_documents.images import Pixels, Points, bounds, crop, edge_slope, moved, rotate
 from kyc_documents.ocr import Scan
@@ -15,6 +15,8 @@ from kyc_documents.text import Box, Text
 
 MAX_SLANT = 10
 MAX_FIELD_ASPECT = 30  # longer lines are small print, which is costly and names nobody
+# In widths of its zone: a larger page has room for a second document.
+MAX_LONE_WIDTH, MAX_LONE_HEIGHT = 1.4, 1.0
 
 
 class Sheet:
@@ -24,6 +26,7 @@ class Sheet:
         # For a close search. Enlarging a small image would cost much and show nothing new.
         self.detect_side = int(np.clip(max(self.photo.shape), 512, 832))
         self._shown: Pixels | None = None
+        self.zone_box: Box | None = None  # in the pixels of `shown`
 
     @cached_property
     def flat(self) -> Pixels:
@@ -42,16 +45,23 @@ class Sheet:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self.photo if self.flat is not self.photo else self.level, self.detect_side)
+        """The page's print. A zone is blanked first, so that it cannot confirm itself."""
+        if self.zone_box is None:
+            return Scan(self.photo if self.flat is not self.photo else self.level, self.detect_side)
+        page = np.array(self.shown)
+        zone = crop(page, self.zone_box, margin=self.zone_box.width / 100)
+        zone[:] = np.median(zone[::4, ::4], axis=(0, 1))
+        return Scan(page, self.detect_side, whole=True)
 
     @cached_property
     def lines(self) -> list[Text]:
         return self.scan.read(b for b in self.scan.boxes if b.width < MAX_FIELD_ASPECT * b.height)
 
-    def show(self, view: Pixels, degrees: float) -> Points:
-        """Show this view, turned upright. Returns the matrix that takes its points there."""
+    def show(self, view: Pixels, degrees: float, zone: Points) -> Points:
+        """Show the view in which a zone was found, upright. Returns the matrix that turns it."""
         square = 90 * round(degrees / 90)
         self._shown, matrix = rotate(view, square if abs(degrees - square) < 2 else degrees)
+        self.zone_box = bounds(moved(zone, matrix))
         return matrix
 
     def place(self, points: Points, matrix: Points) -> Box:
@@ -62,18 +72,18 @@ class Sheet:
 
     def masked(self, is_aadhaar: bool) -> Pixels | None:
         """The page with Aadhaar numbers painted out, or None if it shows none."""
-        is_aadhaar = is_aadhaar or type_of(self.lines) == "aadhaar"
-        lines = self.scan.read() if is_aadhaar else self.lines
-        hidden = [
-            line.box for line in lines if aadhaar.numbers_in(line.text, misread_too=is_aadhaar)
-        ]
-        if not (hidden or is_aadhaar):
+        if self._is_filled_by_zoned_document():
             return None
-        # OCR may split a number at its spaces, or misread a digit of it.
-        hidden += [line.box for line in lines if aadhaar.may_be_part_of_number(line.text)]
-        # An old card's QR code holds the whole number.
-        hidden += [bounds(code.outline) for code in find_barcodes(self.scan.image, try_harder=True)]
-        image = np.array(self.scan.image)
-        for box in hidden:
-            crop(image, box, margin=3)[:] = 40
-        return image
+        is_aadhaar = is_aadhaar or type_of(self.lines) == "aadhaar"
+        if is_aadhaar:
+            return painted(self.scan.image, self.scan.read(), misread_too=True)
+        if any(aadhaar.numbers_in(line.text) for line in self.lines):
+            return painted(self.scan.image, self.lines, misread_too=False)
+        return None
+
+    def _is_filled_by_zoned_document(self) -> bool:
+        """Most passports come so, and are spared the cost of reading their print."""
+        if self.zone_box is None:
+            return False
+        height, width = np.divide(self.shown.shape[:2], self.zone_box.width)
+        return bool(width <= MAX_LONE_WIDTH and height <= MAX_LONE_HEIGHT)

@@ -32,6 +32,7 @@ async def evidence_of(examined: Examined, claim: Claim, box: VaultBox) -> Docume
         document_type=bill.document_type,
         issuer=bill.issuer,
         masked_parts=[PART] if examined.is_masked else [],
+        cleared_parts=[PART] if examined.is_cleared else [],
         fields=fields_of(bill, examined.verdict, claim),
         previews=[
             Preview(part=PART, page=bill.page, file=files["preview"], width=width, height=height)

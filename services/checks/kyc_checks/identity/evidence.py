@@ -38,6 +38,7 @@ async def evidence_of(
             Crop(name=name, file=files[name], place=places.get(name)) for name in examined.crops
         ],
         masked_parts=cast(list[Part], sorted(examined.masked_parts)),
+        cleared_parts=cast(list[Part], sorted(examined.cleared_parts)),
     )
     for name, page in pages.items():
         size = {"width": page.width, "height": page.height}

@@ -64,6 +64,7 @@ async def _show(
         history=await history.read_history(platform, case, with_reads=False),
         bar=bar,
         mine=mine,
+        may_reveal=caller.role in ("analyst", "senior"),
         deciding=case.claimable and not bar and (mine or typed is not None),
         grounds=[each for each in reasons.catalogue().values() if each.source == "decisions"],
         typed=typed or ImmutableMultiDict(),
@@ -141,6 +142,12 @@ def _decision(form: ImmutableMultiDict[str, Any]) -> DecisionRequest:
 @router.get("/files/{ref}")
 async def file(request: Request, case_id: str, ref: str, caller: Staff) -> Response:
     content = await dossier.read_file(platform_of(request), caller, case_id, ref)
+    return File(content).response(ref.rpartition("_")[0])
+
+
+@router.post("/files/{ref}/reveal")
+async def reveal(request: Request, case_id: str, ref: str, caller: Analyst) -> Response:
+    content = await dossier.reveal_file(platform_of(request), caller, case_id, ref)
     return File(content).response(ref.rpartition("_")[0])
 
 
