@@ -30,13 +30,18 @@ def main() -> None:
     parser.add_argument("--bills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--peer", type=int, default=8, help="photos that RapidOCR reads as well")
+    parser.add_argument("--pdf-only", action="store_true", help="skip the photos, which are slow")
     options = parser.parse_args()
     bills = cases(options.bills, options.seed)
-    examine(photograph(bills[0].pdf, 0), bills[0].claim)  # loads the models
+    if not options.pdf_only:
+        examine(photograph(bills[0].pdf, 0), bills[0].claim)  # loads the models
     counts, costs, photos = Counter(), defaultdict(list), []
     for case in bills:
-        photos.append(photograph(case.pdf, case.number))
-        for form, content in (("PDF", case.pdf), ("photo", photos[-1])):
+        forms = {"PDF": case.pdf}
+        if not options.pdf_only:
+            forms["photo"] = photograph(case.pdf, case.number)
+            photos.append(forms["photo"])
+        for form, content in forms.items():
             examined, cost = cpu_s(examine, content, case.claim)
             passed, is_true = examined.verdict.status == "pass", case.fault is None
             costs[form].append(cost)
@@ -53,7 +58,7 @@ def main() -> None:
             for kind in (True, False)
         )
         print(f"{form:>5}: {true} true pass, {wrong} wrong pass, {mean(spent):.3f} CPU-s each")
-    if options.peer:
+    if options.peer and photos:
         ours, theirs = mean(costs["photo"][: options.peer]), peer_cpu_s(photos[: options.peer])
         print(f"First photos: {ours:.2f} CPU-s, RapidOCR {theirs:.2f}: {theirs / ours:.1f} times")
 

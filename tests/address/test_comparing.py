@@ -46,6 +46,7 @@ US = "480 N Main St;Apt 12|Portland|Oregon|97205|US"
         ("5 St John's Road|Bath||BA2 6PT|GB", "5 Saint Johns Rd;Bath BA2 6PT"),
         (US, "480 NORTH MAIN STREET #12;PORTLAND OR 97205-1234"),
         (US, "480 N. Main St., Apt. #12;Portland, OR 97205;USA"),
+        ("4 Elm St|Miami|FL|33101|US", "4 Elm St;Miami, FL 33101"),
         ("1600 Elm Ave NW|Washington|DC|20500|US", "1600 Elm Avenue N.W.;Washington, D.C. 20500"),
         ("10001 5th Avenue|New York|NY|10001|US", "10001 Fifth Ave;New York, New York 10001"),
         ("Unit 3;58 Ocean Parade|Carlton|VIC|3053|AU", "3/58 Ocean Pde;CARLTON VIC 3053"),

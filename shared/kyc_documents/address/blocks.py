@@ -339,7 +339,7 @@ def _split(line: Text) -> tuple[Label | None, Text]:
 
 
 def _bare_name(text: str) -> str:
-    """Without a greeting, or a remark in brackets that says nothing against its being the holder."""
+    """Without a greeting, or a remark in brackets that leaves the name the holder's."""
     text = _GREETING.sub("", text)
     remark = _REMARK.search(text)
     if remark is None:

@@ -129,7 +129,9 @@ def _flat_in(tokens: list[Token]) -> list[Token]:
     segments |= {
         token.segment
         for token in tokens
-        if streets.names_part_of_house(token) and sizes[token.segment] <= MAX_FLAT_WORDS
+        if streets.names_part_of_house(token)
+        and sizes[token.segment] <= MAX_FLAT_WORDS
+        and len(token.text) > 2  # FL is Florida, and RM is Rome
     }
     return [token for token in tokens if token.segment in segments]
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import groupby, product
+from itertools import groupby, pairwise, product
 
 from kyc_documents.address.blocks import is_aside
 from kyc_documents.address.words import (
@@ -113,6 +113,10 @@ def compare_streets(declared: list[Token], printed: list[Token], by_ocr: bool) -
 
 
 def _parse(tokens: list[Token]) -> _Street:
+    # The sign in "Apt #12" adds nothing.
+    tokens = tokens[:1] + [
+        token for last, token in pairwise(tokens) if token.text != "#" or not announces_flat(last)
+    ]
     street = _Street(all_numbers=[token for token in tokens if token.is_number])
     index = 0
     while index < len(tokens):

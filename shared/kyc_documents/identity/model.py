@@ -35,7 +35,7 @@ class Identity:
     family_name: str = ""  # or the whole name, where the document does not divide it
     given_names: str = ""
     name_truncated: bool = False  # the name fills its field, and may have been shortened to fit
-    # Family, first and middle, where the document says of each whether it was shortened, and one was.
+    # Family, first and middle, if the document flags any of them as shortened.
     name_fields: tuple[NameField, ...] = ()
     date_of_birth: date | None = None
     year_of_birth: int | None = None  # where the document gives no more

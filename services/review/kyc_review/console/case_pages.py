@@ -64,7 +64,7 @@ async def _show(
         history=await history.read_history(platform, case, with_reads=False),
         bar=bar,
         mine=mine,
-        may_reveal=caller.role in ("analyst", "senior"),
+        may_reveal=not {"analyst", "senior"}.isdisjoint(web.session_of(request).roles),
         deciding=case.claimable and not bar and (mine or typed is not None),
         grounds=[each for each in reasons.catalogue().values() if each.source == "decisions"],
         typed=typed or ImmutableMultiDict(),
