@@ -14,8 +14,6 @@ from kyc_review.figures import compute, keep_ready
 from kyc_review.playbook import SHIPPED
 from kyc_shared import operations, reasons
 from kyc_shared.ids import new_id
-from kyc_shared.policy import Policy
-from kyc_shared.policy.store import put_in_force
 from tests.console.desk import Desk
 from tests.console.evidence import HIT, read_documents, screened
 from tests.support.stack import application, eventually
@@ -70,19 +68,8 @@ def test_an_upload_that_may_be_an_aadhaar_is_shown_only_by_an_audited_reveal(des
 
 
 def test_nothing_is_withheld_where_no_aadhaar_is_to_be_expected(desk):
-    async def passports_only(platform):
-        policy = Policy.over_default({"identity": {"document_types": ["passport"]}})
-        async with platform.transaction() as tx:
-            await put_in_force(tx, desk.tenant, policy, "test")
-
-    def is_served(case, ref):
-        return pages.get(f"/cases/{case['id']}/files/{ref}").status_code == 200
-
-    pages, british = desk.pages("analyst"), unexamined(desk, "GB")
-    assert not is_served(*british)  # the default policy accepts an Aadhaar
-    desk.on_platform(passports_only)
-    eventually(lambda: is_served(*british))
-    assert not is_served(*unexamined(desk, "IN"))
+    case, ref = unexamined(desk, "GB")
+    assert desk.pages("analyst").get(f"/cases/{case['id']}/files/{ref}").status_code == 200
 
 
 def test_a_case_that_read_no_document_shows_none(desk):

@@ -110,7 +110,9 @@ def test_a_signed_photo_that_resembles_the_portrait_does_not_excuse_another_name
 
 
 def test_an_aadhaar_that_shares_a_page_with_a_passport_is_masked(check, passport):
-    found, codes = check(stacked(passport, card(printed=AADHAAR_PRINT)))
+    aadhaar = card(printed=AADHAAR_PRINT)
+    assert check(stacked(passport, aadhaar))[0].cleared_parts == {"selfie"}
+    found, codes = check(stacked(card(zone(state="IND"), PRINT, portrait()), aadhaar))
     assert (codes, found.masked_parts) == ([], {"identity_document"})
     assert found.cleared_parts == {"selfie"}
     shown = " ".join(line.text for line in Scan(Document(found.previews[0].jpeg).image()).read())

@@ -106,7 +106,7 @@ async def read_dossier(platform: Platform, tenant: str, snapshot: CaseSnapshot) 
         return Dossier(snapshot, application=application, parties=parties, hits=hits)
     holders = [DocumentHolder(**await box.record(r.holder)) for r in snapshot.checks if r.holder]
     earlier = [Application(**await box.record(ref)) for ref in snapshot.inputs.earlier_details]
-    wary = await _may_send_aadhaar(platform, tenant, application)
+    wary = _may_send_aadhaar(application)
     read = [results[check] for check, parts in DOCUMENTS.items() if parts and check in results]
     return Dossier(
         snapshot,
@@ -136,13 +136,11 @@ def _masked(rounds: list[Dossier]) -> set[str | None]:
     }
 
 
-async def _may_send_aadhaar(platform: Platform, tenant: str, application: Application) -> bool:
+def _may_send_aadhaar(application: Application) -> bool:
     person, company = application.applicant, application.company
     countries = [person.nationality, person.address.country] if person else []
     countries += [company.address.country] if company and company.address else []
-    if "IN" in countries or (company and company.country == "IN"):
-        return True
-    return "aadhaar" in (await platform.policies.in_force(tenant)).identity.document_types
+    return "IN" in (*countries, company and company.country)
 
 
 async def _examined(box: Box, snapshot: CaseSnapshot, result: CheckResult, wary: bool) -> Examined:

@@ -179,10 +179,18 @@ def _add_pages(sheets: list[Sheet], reading: Reading | None, result: Examination
         result.spots |= {k: Spot(sheet.part, sheet.number, v) for k, v in reading.places.items()}
         if sheet.zone_box:
             result.crops["mrz"] = images.jpeg(images.crop(sheet.shown, sheet.zone_box, 8), 1200)
+    # Searching around a zone doubles the check's cost, so it is done for Indian documents only.
+    is_indian = reading and "IND" in (reading.identity.issuer, reading.identity.nationality)
+    unsearched = set()
     for sheet in sheets:
-        _add_searched(sheet, is_aadhaar, result)
+        if sheet.zone_box is None or (is_indian and sheet.has_room_beside_zone):
+            _add_searched(sheet, is_aadhaar, result)
+            continue
+        _add_preview(sheet.shown, sheet.part, sheet.number, result)
+        if sheet.has_room_beside_zone:
+            unsearched.add(sheet.part)
     whole = {sheet.part for sheet in sheets if sheet.number == len(sheet.document.page_numbers)}
-    result.cleared_parts = whole - result.masked_parts
+    result.cleared_parts = whole - result.masked_parts - unsearched
 
 
 def _add_searched(sheet: Sheet, is_aadhaar: bool, result: Examination) -> None:

@@ -72,8 +72,6 @@ class Sheet:
 
     def masked(self, is_aadhaar: bool) -> Pixels | None:
         """The page with Aadhaar numbers painted out, or None if it shows none."""
-        if self._is_filled_by_zoned_document():
-            return None
         is_aadhaar = is_aadhaar or type_of(self.lines) == "aadhaar"
         if is_aadhaar:
             return painted(self.scan.image, self.scan.read(), misread_too=True)
@@ -81,9 +79,9 @@ class Sheet:
             return painted(self.scan.image, self.lines, misread_too=False)
         return None
 
-    def _is_filled_by_zoned_document(self) -> bool:
-        """Most passports come so, and are spared the cost of reading their print."""
-        if self.zone_box is None:
-            return False
+    @property
+    def has_room_beside_zone(self) -> bool:
+        """Whether a second document could share the page with the one whose zone was found."""
+        assert self.zone_box
         height, width = np.divide(self.shown.shape[:2], self.zone_box.width)
-        return bool(width <= MAX_LONE_WIDTH and height <= MAX_LONE_HEIGHT)
+        return bool(width > MAX_LONE_WIDTH or height > MAX_LONE_HEIGHT)
