@@ -13,11 +13,13 @@ from kyc_screening.subjects import (
     ID_COLUMNS,
     NAME_COLUMNS,
     SUBJECT_COLUMNS,
+    check_name_columns,
+    other_subjects,
     read_subject,
 )
 from kyc_screening.tables import NoHeader, Row, Table, read_table
 
-_COLUMNS = {**SUBJECT_COLUMNS, "reference": ()}
+_COLUMNS = {**SUBJECT_COLUMNS, "reference": ("ref",)}
 
 
 class Result(NamedTuple):
@@ -33,12 +35,13 @@ class Result(NamedTuple):
 
 def open_subjects(path: Path, encoding: str = "utf-8-sig") -> Table:
     try:
-        return read_table(path, _COLUMNS, NAME_COLUMNS, encoding)
+        table = read_table(path, _COLUMNS, NAME_COLUMNS, encoding)
     except NoHeader as no_names:
         try:
-            return read_table(path, _COLUMNS, [(column,) for column in ID_COLUMNS], encoding)
+            table = read_table(path, _COLUMNS, [(column,) for column in ID_COLUMNS], encoding)
         except NoHeader:
             raise no_names from None
+    return check_name_columns(table)
 
 
 def screen_table(
@@ -49,8 +52,18 @@ def screen_table(
     for row in table.rows:
         subject, faults = read_subject(row, date_order)
         hits = screener.screen(subject) if subject.name or subject.identifiers else []
+        if others := other_subjects(row):
+            hits = _best([*hits, *(hit for other in others for hit in screener.screen(other))])
         if hits and faults == [EMPTY_NAME]:
             faults = []  # found by its number alone
         yield Result(row, subject, hits, "; ".join(faults) or None)
     if row is None:
         raise BadInput(f"{table.path}: the table has no rows")
+
+
+def _best(hits: list[Hit]) -> list[Hit]:
+    """One hit for each entry, best first."""
+    best: dict[tuple[str, str], Hit] = {}
+    for hit in sorted(hits, key=lambda hit: -hit.score):
+        best.setdefault((hit.list, hit.entry.id), hit)
+    return list(best.values())

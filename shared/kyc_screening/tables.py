@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -47,10 +48,27 @@ class Table:
         return f"{self.path}: row {row.number}"
 
 
+class _Line(NamedTuple):
+    """One of a table's first rows, any of which may be its header."""
+
+    number: int
+    cells: list[str]
+    known: dict[int, str]  # the column that each cell would name, by position
+    has_needs: bool
+
+    @property
+    def rank(self) -> tuple[int, bool]:
+        return len(set(self.known.values())), self.has_needs
+
+    @property
+    def is_one_cell(self) -> bool:
+        return sum(map(bool, self.cells)) == 1
+
+
 def read_table(
     path: Path, columns: Columns, needs: Sequence[Sequence[str]], encoding: str = "utf-8-sig"
 ) -> Table:
-    """Open a table. Its header is the first row that has all the columns of one of `needs`."""
+    """Open a table. Its header is the row with the most known columns, and must meet a need."""
     known = {
         _heading_key(heading): name
         for name, others in columns.items()
@@ -59,17 +77,25 @@ def read_table(
     data = read_bytes(path, MAX_TABLE_BYTES)
     workbook = data.startswith(_WORKBOOK_STARTS)
     readings = _sheets(path, data) if workbook else _splits(path, decode(path, data, encoding))
-    found = []
-    for label, rows in readings.items():
-        if header := _find_header(rows, known, needs):
-            found.append((label, header, rows))
+    starts = {label: _first_lines(rows(), known, needs) for label, rows in readings.items()}
+    best = {label: max(lines, key=_precedence) for label, lines in starts.items() if lines}
+    if workbook:
+        found = [label for label, line in best.items() if line.has_needs]
+    else:  # the right separator gives the best header, and then the widest
+        found = sorted(
+            best, key=lambda each: (best[each].rank, len(best[each].cells)), reverse=True
+        )
+        found = [label for label in found[:1] if best[label].has_needs]
     if not found:
         wanted = ", or ".join(" and ".join(need) for need in needs)
         raise NoHeader(f"{path}: no header row was found with these columns: {wanted}")
-    if workbook and len(found) > 1:
-        sheets = ", ".join(repr(label) for label, _, _ in found)
+    if len(found) > 1:
+        sheets = ", ".join(map(repr, found))
         raise BadInput(f"{path}: several sheets hold such a table ({sheets}); keep one to a file")
-    _, (number, headings), rows = max(found, key=lambda each: len(each[1][1]))
+    header = best[found[0]]
+    _check_header(path, header, starts[found[0]])
+    number, headings = header.number, header.cells
+    rows = islice(readings[found[0]](), number, None)
     positions: dict[str, int] = {}
     for position, heading in enumerate(headings):
         name = known.get(_heading_key(heading))
@@ -127,16 +153,20 @@ def _heading_key(heading: str) -> str:
     return re.sub(r"\(.*\)|[\W_]", "", heading[:100].casefold())
 
 
-def _splits(path: Path, text: str) -> dict[str, _Rows]:
-    """The text as each separator would split it. The right one gives the widest header."""
-    return {each: csv_rows(path, _lines(text), each) for each in _SEPARATORS}
+def _splits(path: Path, text: str) -> dict[str, Callable[[], _Rows]]:
+    """The text as each separator would split it."""
+
+    def rows(separator: str) -> _Rows:
+        return csv_rows(path, _lines(text), separator)
+
+    return {each: partial(rows, each) for each in _SEPARATORS}
 
 
 def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
-def _sheets(path: Path, data: bytes) -> dict[str, _Rows]:
+def _sheets(path: Path, data: bytes) -> dict[str, Callable[[], _Rows]]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
@@ -146,10 +176,11 @@ def _sheets(path: Path, data: bytes) -> dict[str, _Rows]:
         }
     except CalamineError as error:
         raise BadInput(f"{path}: not a workbook that can be read ({error})") from None
-    return {
-        name: ((number, list(map(_cell_text, row))) for number, row in enumerate(rows, 1))
-        for name, rows in sheets.items()
-    }
+    return {name: partial(_sheet_rows, rows) for name, rows in sheets.items()}
+
+
+def _sheet_rows(rows: Iterable[Iterable[object]]) -> _Rows:
+    return ((number, list(map(_cell_text, row))) for number, row in enumerate(rows, 1))
 
 
 def _cell_text(value: object) -> str:
@@ -160,17 +191,58 @@ def _cell_text(value: object) -> str:
     return str(value)
 
 
-def _find_header(
-    rows: _Rows, known: dict[str, str], needs: Sequence[Sequence[str]]
-) -> tuple[int, list[str]] | None:
-    try:
-        for number, cells in islice(rows, HEADER_WITHIN_ROWS):
-            names = {known.get(_heading_key(cell)) for cell in cells}
-            if any(names.issuperset(need) for need in needs):
-                return number, [cell.strip() for cell in cells]
-    except BadInput:
-        pass  # quotes that suit another separator
-    return None
+def _first_lines(rows: _Rows, known: dict[str, str], needs: Sequence[Sequence[str]]) -> list[_Line]:
+    lines = []
+    with suppress(BadInput):  # quotes that suit another separator
+        for number, raw in islice(rows, HEADER_WITHIN_ROWS):
+            cells = [cell.strip() for cell in raw]
+            names = {
+                at: name for at, cell in enumerate(cells) if (name := known.get(_heading_key(cell)))
+            }
+            has_needs = any(set(need) <= set(names.values()) for need in needs)
+            if any(cells):
+                lines.append(_Line(number, cells, names, has_needs))
+    return lines
+
+
+def _precedence(line: _Line) -> tuple[tuple[int, bool], bool]:
+    return line.rank, not (line.is_one_cell or _is_labelled_value(line))
+
+
+def _is_labelled_value(line: _Line) -> bool:
+    """As in "Client name: | Acme Bank"."""
+    return bool(line.known) and all(
+        line.cells[at].endswith(":") and "".join(line.cells[at + 1 : at + 2])[-1:] not in ("", ":")
+        for at in line.known
+    )
+
+
+def _check_header(path: Path, header: _Line, lines: list[_Line]) -> None:
+    """Under a wrong header the wrong column is read, and above it rows are lost."""
+    at = lines.index(header)
+    # An empty heading over a filled cell, to the right of the only heading that there is.
+    beside = slice(max(header.known) + 1, len(header.cells))
+    is_narrow = header.is_one_cell and any(any(each.cells[beside]) for each in lines[at + 1 :][:1])
+    if is_narrow or _is_labelled_value(header):
+        raise BadInput(
+            f"{path}: row {header.number} looks like a title, and no other row is a header; "
+            "give each column a heading"
+        )
+    for index, other in enumerate(lines):
+        if not other.has_needs or other.cells == header.cells or _is_labelled_value(other):
+            continue
+        ties = other.rank == header.rank and not (index < at and other.is_one_cell)
+        heads_rows = any(
+            cell and not cell.endswith(":") and position in other.known
+            for line in lines[index + 1 : at]
+            for position, cell in enumerate(line.cells)
+        )
+        if ties or heads_rows:
+            first, second = sorted((header.number, other.number))
+            raise BadInput(
+                f"{path}: rows {first} and {second} could each be the header; "
+                "delete the title, or keep one table to a file"
+            )
 
 
 def _body(

@@ -217,3 +217,20 @@ def test_a_version_depends_on_the_content_alone(written, tmp_path):
         read_list(written("b.csv", "Full Name\nBo Sample\nAda Specimen\n")).version == first.version
     )
     assert read_list(written("c.csv", "name\nAda Specimen\n")).version != first.version
+
+
+def test_each_csv_layout_has_one_encoding(tmp_path):
+    def name(text, encoding):
+        (tmp_path / "list.csv").write_bytes(text.replace("Dorian", "Šimon").encode(encoding))
+        return read_list(tmp_path / "list.csv").entries[0].name
+
+    ofsi = "Last Updated,06/04/2018\nName 6,Name 1,Passport Details,NI Number,Group Type,Group ID\n"
+    quoted = '"Date_file;Entity_logical_id;Naal_wholename"\n"06/04/2018;10;Dorian KESTRELMORE"\n'
+    assert "Šimon" in name(f"{ofsi}KESTRELMORE,Dorian,,,Individual,10\n", "cp1252")
+    assert "Šimon" in name(quoted, "cp1252")
+    with pytest.raises(BadInput, match="a spreadsheet has rewritten"):
+        name(quoted, "utf-8-sig")
+    for text in (FILES["ofsi.csv"], FILES["eu.csv"].lstrip("\ufeff")):
+        assert "Šimon" in name(text, "utf-8")
+        with pytest.raises(BadInput, match="not UTF-8"):
+            name(text, "cp1252")

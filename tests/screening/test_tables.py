@@ -9,7 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from kyc_cli.commands import screen, screening_report
-from kyc_screening import BadInput, Birth, Subject
+from kyc_monitoring.book_file import read_book
+from kyc_screening import BadInput, Birth, Subject, read_list
 from kyc_screening.batch import open_subjects
 from kyc_screening.dates import parse_birth
 from kyc_screening.subjects import read_subject
@@ -30,6 +31,12 @@ def subjects(path, content, **options):
         'Customers, March\n\nNAME\tBirth date\n"Ada Müller"\t23rd April 1990\n',
         "sep=|\nSurname|First name|Born\rMüller|Ada|4/23/1990 00:00\r",
         "Name,Surname,dob,gender,nationality\nAda,Müller,19900423,x,Atlantean\n",
+        "Client name:,Acme Bank,\n,,\nref,Full name,dob\nC1,Ada Müller,1990-04-23\n",
+        "Names,,\nNo,Full name,dob\n1,Ada Müller,1990-04-23\nNo,Full name,dob\n",
+        "Name (all customers at 31 Dec)\n\nNo;Full name;dob\n1;Ada Müller;1990-04-23\n",
+        "First name,Name,dob\nAda,Müller,1990-04-23\n",
+        "First name,Name,dob\nAda,Ada Müller,1990-04-23\n",
+        "FName,Last Name,dob\nAda,Müller,1990-04-23\n",
         'Name, DOB, Address\nAda Müller, "Apr 23, 1990", "1 High St;\nLeeds"\n',
     ],
 )
@@ -59,6 +66,12 @@ def test_a_workbook_with_a_title_real_dates_and_numbers(tmp_path):
     [
         ("", "the file is empty"),
         ("colour\nred\n", "no header row"),
+        ("Names,,\nRef,Holder,dob\n1,Ada,1990\n", "no header row"),
+        ("Names,,\nNo,Holder,Town\n1,Ada,Leeds\n", "row 1 looks like a title"),
+        ("Client name:,Acme\nNo,Holder\n1,Ada\n", "row 1 looks like a title"),
+        ("Client name,Acme\nNo,Full name\n1,Ada\n", "rows 1 and 2 could each be the header"),
+        ("Name\nAda\n\nCompany name,Reg no\nAcme,1\n", "rows 1 and 4 could each be the header"),
+        ("Vorname,Surname\nAda,Müller\n", "'Surname' is only a part of a name"),
         ("name,full name\nAda,Bo\n", "both mean name"),
         ('name\n"Ada\nBo\n', "row 2: a quote is out of place"),
         ("name\nMüller\n".encode("cp1252"), "row 2: the text is not UTF-8"),
@@ -80,6 +93,8 @@ def test_an_unreadable_table_names_its_cause(tmp_path, content, cause):
         ("Ada,2990-01-01,", "in the future"),
         (" - ,1990-01-01,", "the name is empty"),
         ("\x1b[32mAda,,", "may be garbled"),
+        ("Ivan ???????,,", "may be garbled"),
+        ("???? ???????,,", "may be garbled"),
         ("Ada,,robot", "neither person nor organisation"),
         ("Specimen,Ada,,person", "more cells than the header"),
         ("A" * 501 + ",,", "longer than 500"),
@@ -145,6 +160,39 @@ def test_a_faulty_row_is_never_passed_and_does_not_hide_the_others(run):
     )
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Names,\nNo,Full name\n1,Dorian Kestrelmore",
+        "First name,Last name,Company name,Type\nDorian,Kestrelmore,Acme Ltd,organisation",
+        "First name,Last name,Company name,Type\nAda,Specimen,Quillon Barges Ltd,organisation",
+        "Name,Company name\nAda Specimen,Quillon Barges Ltd",
+        "Name,First name,Last name\nAda Specimen,Dorian,Kestrelmore",
+        "Name,AKA\nAda Specimen,Bo Sample; Dorian Kestrelmore",
+    ],
+)
+def test_every_name_in_a_row_is_screened(run, tmp_path, table):
+    (tmp_path / "firms.csv").write_text("company name\nQuillon Barges Ltd\n")
+    (line,) = lines(run(screen, table, "in.csv", "--list", "firms.csv", "--json"))
+    assert (line["status"], len(line["hits"])) == ("hit", 1)
+
+
+def test_a_banks_own_list_loses_no_part_of_a_name(tmp_path):
+    def names(text):
+        (tmp_path / "own.csv").write_text(text)
+        return [name.text for name in read_list(tmp_path / "own.csv").entries[0].names]
+
+    assert names("First name,Name\nAda,Specimen\n") == ["Ada Specimen"]
+    assert names("First,Last,Company name,Type\nAda,Specimen,Acme,company\n") == ["Acme"]
+    for text, cause in [
+        ("Name,Company name\nAda Specimen,Acme\n", "a person and a company"),
+        ("Vorname,Surname\nAda,Specimen\n", "only a part of a name"),
+        ("Name,Aliases\nAda Specimen,??? ????\n", "may be garbled"),
+    ]:
+        with pytest.raises(BadInput, match=cause):
+            names(text)
+
+
 def test_results_are_written_beside_each_row_and_text_stays_text(run, tmp_path):
     table = "name,note\nDorian Kestrelmore,=1+1\nAda Specimen,\n"
     assert run(screen, table, "in.csv", "-o", "out.xlsx").exit_code == 0
@@ -172,3 +220,16 @@ def test_the_report_counts_finds_and_false_alerts_under_the_given_policy(run, tm
     (tmp_path / "strict.toml").write_text("[sanctions]\nthreshold = 0.95\n")
     strict = lines(run(screening_report, table, *arguments, "--policy", "strict.toml"))
     assert (strict[0]["percent"], strict[-1]["percent"]) == (100, 0)
+
+
+def test_a_customer_book_keeps_every_name_in_a_row(tmp_path):
+    path = tmp_path / "book.csv"
+    path.write_text("Ref,First,Last,Company name,Type\nC1,Ada,Specimen,Acme Ltd,company\n")
+    parties = read_book(path, None, "utf-8", print).customers["C1"].parties
+    assert [party.subject for party in parties] == [
+        Subject("Acme Ltd", "organisation"),
+        Subject("Ada Specimen"),
+    ]
+    path.write_text("Ref,Vorname,Surname\nC1,Ada,Specimen\n")
+    with pytest.raises(BadInput, match="only a part of a name"):
+        read_book(path, None, "utf-8", print)

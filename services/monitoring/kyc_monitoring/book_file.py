@@ -73,7 +73,8 @@ def read_book(
     path: Path, order: DateOrder | None, encoding: str, advance: Callable[[int], object]
 ) -> BookFile:
     needs = [("reference", *columns) for columns in subjects.NAME_COLUMNS]
-    table, found = read_table(path, COLUMNS, needs, encoding), BookFile()
+    table = subjects.check_name_columns(read_table(path, COLUMNS, needs, encoding))
+    found = BookFile()
     used = set(table.columns.values())
     found.unused_headings = [h for at, h in enumerate(table.headings) if h and at not in used]
     related, faulty = [], set()
@@ -84,6 +85,8 @@ def read_book(
         reference, owner = row.values.get("reference", ""), row.values.get("related_to", "")
         if owner and owner != reference:
             related.append((row.number, owner, Party(row.values.get("role", "related"), subject)))
+        for other in subjects.other_subjects(row) if owner or reference else ():
+            related.append((row.number, reference or owner, Party("also named", other)))
         if reference or not owner:
             role = "customer" if subject.type == "person" else "company"
             customer = _customer(row, Party(role, subject), order, faults)

@@ -67,10 +67,14 @@ def _recognise(path: Path, date_order: DateOrder | None, encoding: str) -> _Read
     if start.startswith(b"{"):
         return own_table.list_name(path), partial(ftm.read, path)
     first, second, *_ = *start.lower().splitlines(), b"", b""
+    if re.fullmatch(rb'"[^"]*;entity_logical_id;[^"]*"', first):
+        return "eu", partial(eu.read_quoted_csv, path)
     if re.search(rb"entity_logical_?id\"?;", first):
-        return "eu", partial(eu.read_csv, path, start)
+        return "eu", partial(eu.read_csv, path)
+    if second.startswith(b"name 6,") and b",passport details,ni number," in second:
+        return "uk", partial(uk.read_ofsi_csv, path)
     if re.search(rb"name 6\"?,", second):
-        return "uk", partial(uk.read_csv, path, start)
+        return "uk", partial(uk.read_csv, path)
     if all(word in first.split(b",") for word in (b"source", b"entity_number", b"name")):
         return "us_csl", partial(us_csl.read, path)
     return None, partial(own_table.read, path, date_order, encoding)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
+from kyc_screening.errors import BadInput
 from kyc_screening.readers.draft import Draft
 from kyc_screening.readers.files import (
     Element,
@@ -59,13 +60,19 @@ def _attributes(element: Element) -> dict[str, str]:
     return {str(name).lower(): str(value) for name, value in element.items()}
 
 
-def read_csv(path: Path, start: bytes) -> Watchlist:
-    # A spreadsheet that took each line for one cell saves it in quotes, in a Windows code page.
-    if start.startswith(b'"') and start.partition(b"\n")[0].count(b'"') == 2:
-        cells = csv_rows(path, lines(path, "latin-1"))
-        text = [row[0].replace('"', "'") for _, row in cells if row]
-    else:
-        text = list(lines(path, "utf-8-sig"))
+def read_csv(path: Path) -> Watchlist:
+    return _read_csv(path, list(lines(path, "utf-8-sig")))
+
+
+def read_quoted_csv(path: Path) -> Watchlist:
+    """Excel's Windows-1252 text export, in which each whole line is one quoted cell."""
+    text = [row[0] for _, row in csv_rows(path, lines(path, "cp1252")) if row]
+    if '"' in text[0]:
+        raise BadInput("a spreadsheet has rewritten the file; use it as the EU publishes it")
+    return _read_csv(path, [line.replace('"', "'") for line in text])
+
+
+def _read_csv(path: Path, text: list[str]) -> Watchlist:
     # The older layout repeats this heading over empty cells, and does not quote a separator.
     first, heading, rest = text[0].lower().partition("entity_logical_id")
     text[0] = first + heading + rest.replace("entity_logical_id", "")

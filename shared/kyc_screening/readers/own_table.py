@@ -16,7 +16,6 @@ COLUMNS = {
     **subjects.SUBJECT_COLUMNS,
     "id": ("entry id", "uid", "reference", "ref"),
     "kind": ("category", "list type"),
-    "aliases": ("alias", "aka", "also known as", "other names"),
     "weak_aliases": ("weak alias",),
     "programs": ("program", "programme", "programmes", "regime"),
     "remarks": ("remark", "notes", "note", "reason", "comments", "comment"),
@@ -29,6 +28,7 @@ def read(path: Path, date_order: DateOrder | None, encoding: str) -> Watchlist:
     except NoHeader:
         cause = "not a recognised list: no publisher's format, and no table with a name column"
         raise BadInput(f"{path}: {cause}") from None
+    subjects.check_name_columns(table)
     entries: dict[str, Entry] = {}
     for row in table.rows:
         try:
@@ -46,14 +46,16 @@ def list_name(path: Path) -> str:
 
 def _entry(row: Row, date_order: DateOrder | None) -> Entry:
     values = row.values
-    name = subjects.name_of(values)
-    if fault := row.fault or subjects.name_fault(name):
+    own, *others = names = subjects.names_of(values)
+    name = own.name
+    name_faults = (subjects.name_fault(each.name) for each in names)
+    if fault := next(filter(None, (row.fault, *name_faults, subjects.type_fault(values))), None):
         raise BadInput(fault)
 
     def several(column: str) -> list[str]:
         return subjects.split(values[column]) if column in values else []
 
-    draft = Draft(values.get("id", "?"), subjects.type_of(values), programs=several("programs"))
+    draft = Draft(values.get("id", "?"), own.type, programs=several("programs"))
     # Any other category counts as a sanction, which is the stricter kind.
     if values.get("kind", "").lower() in ("pep", "politically exposed person"):
         draft.kind = "pep"
@@ -62,8 +64,13 @@ def _entry(row: Row, date_order: DateOrder | None) -> Entry:
         draft.add_name(name.removesuffix(family), "primary", family)
     else:
         draft.add_name(name, "primary")
-    for alias in several("aliases"):
-        draft.add_name(alias, "strong")
+    for other in others:
+        if other.type == own.type or "unknown" in (other.type, own.type):
+            draft.add_name(other.name, "strong")
+        elif "type" in values:
+            draft.remarks.append(f"Named with {other.name}.")
+        else:
+            raise BadInput("it names a person and a company; say in a type column which is listed")
     for alias in several("weak_aliases"):
         draft.add_name(alias, "weak")
     draft.births += [parse_birth(text, date_order) for text in several("date_of_birth")]

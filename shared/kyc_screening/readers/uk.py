@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date
+from io import StringIO
 from pathlib import Path
 
 from kyc_screening.model import PartyType, Strength
@@ -50,9 +51,16 @@ def read_xml(path: Path) -> Watchlist:
     return Watchlist("uk", entries, generated)
 
 
-def read_csv(path: Path, start: bytes) -> Watchlist:
-    # The files became UTF-8 when they gained a column for other scripts.
-    text = lines(path, "utf-8-sig" if b"non-latin" in start.lower() else "latin-1")
+def read_ofsi_csv(path: Path) -> Watchlist:
+    """OFSI's layout until 2022, which was published in Windows-1252."""
+    return _read_csv(path, lines(path, "cp1252"))
+
+
+def read_csv(path: Path) -> Watchlist:
+    return _read_csv(path, lines(path, "utf-8-sig"))
+
+
+def _read_csv(path: Path, text: StringIO) -> Watchlist:
     title = re.split("[,:]", text.readline())
     drafts: dict[str, Draft] = {}
     seen: set[tuple[str, str, str]] = set()
