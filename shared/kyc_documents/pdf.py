@@ -40,7 +40,12 @@ def read_words(pdf: pypdfium2.PdfDocument, number: int) -> TextPage:
 
     Order them by position (`rows_of`): the order in the file can swap a table's columns.
     """
-    with closing(open_page(pdf, number)) as page, closing(page.get_textpage()) as glyphs:
+    with closing(open_page(pdf, number)) as page:
+        return words_on(page, number)
+
+
+def words_on(page: pypdfium2.PdfPage, number: int) -> TextPage:
+    with closing(page.get_textpage()) as glyphs:
         width, height = page.get_size()
         shown = _as_shown(page)
         words = [Text(text, shown(box)) for text, box in _words(glyphs)]

@@ -18,6 +18,7 @@ COMPANY = "Harbourlight Ferries Ltd"
 
 def annual(year=2023, sales=("48,210", "45,977"), company=COMPANY):
     """A report as a list of paragraphs and tables. A table is a list of rows."""
+    now, before = str(year)[2:], str(year - 1)[2:]
     return [
         f"{company} annual report",
         f"{company} is the largest operator of ferries on the Quillon coast.",
@@ -28,12 +29,12 @@ def annual(year=2023, sales=("48,210", "45,977"), company=COMPANY):
             ["", "Years ended December 31,"],
             ["", str(year), str(year - 1)],
             ["Net sales", f"${sales[0]}", f"${sales[1]}"],
-            ["Cost of sales", f"30,1{year % 100}", f"30,1{year % 100 - 1}"],
-            ["Other expense, net", f"(4{year % 100})", f"(4{year % 100 - 1})"],
-            ["Net income", f"6,3{year % 100}", f"6,3{year % 100 - 1}"],
-            ["Diluted earnings per share", f"$1.{year % 100}", f"$1.{year % 100 - 1}"],
+            ["Cost of sales", f"30,1{now}", f"30,1{before}"],
+            ["Other expense, net", f"(4{now})", f"(4{before})"],
+            ["Net income", f"6,3{now}", f"6,3{before}"],
+            ["Diluted earnings per share", f"$1.{now}", f"$1.{before}"],
         ],
-        f"As of December 31, {year}, the company had 1,2{year % 100} employees.",
+        f"As of December 31, {year}, the company had 1,2{now} employees.",
     ]
 
 

@@ -18,7 +18,6 @@ FORMATS = {
     "a.docx": samples.as_docx,
     "a.xlsx": samples.as_xlsx,
     "a.txt": samples.as_text,
-    "utf16.txt": lambda blocks: samples.as_text(blocks).decode().encode("utf-16"),
     "scan.pdf": samples.as_scan,
 }
 
@@ -209,6 +208,10 @@ def zip_of(name, content):
         ("a.docx", zip_of("word/document.xml", "<broken"), "file_damaged"),
         ("a.zip", zip_of("a.txt", "x"), "file_type_unsupported"),
         ("a.bin", bytes(range(256)), "file_type_unsupported"),
+        ("a.txt", "Sales were ₹5 crore.".encode() + b"\x92", "report_not_utf8"),
+        ("a.csv", "Sales,€5".encode("utf-16"), "report_not_utf8"),
+        ("a.html", b"<p>Sales were \x805.", "report_not_utf8"),
+        ("a.html", b"<meta charset=utf-8><p>Sales were \x805.", "report_not_utf8"),
         ("a.html", b"<div>" * 1500 + b"$5", "file_too_complex"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

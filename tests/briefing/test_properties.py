@@ -42,6 +42,7 @@ def test_a_cell_gives_back_the_number_in_any_spelling(number, negative, marks):
 def test_a_figure_has_its_captions_scale_and_its_columns_period(now, before, scale, year):
     blocks = samples.annual(year, (written(now, "({})"), written(before, "({})")))
     blocks[4] = blocks[4].replace("thousands", scale[0])
+    del blocks[5][3:]  # among whole numbers, one such as 1.25 is taken for a price
     figures = read_report(samples.as_html(blocks), "a.html").figures
     assert [(each.value, each.period.end) for each in figures if each.row == "Net sales"] == [
         (now.scaleb(scale[1]), f"{year}-12-31"),

@@ -21,6 +21,7 @@ def figures(
     """List the figures in a report, each with its label, unit, period and place."""
     from kyc_briefing.ledger.build import read_report
     from kyc_briefing.problems import in_words
+    from kyc_briefing.writing.coverage import unread_pictures
     from kyc_briefing.writing.sources import Document
     from kyc_documents.errors import Unreadable
 
@@ -34,6 +35,8 @@ def figures(
     if report.unread_pages:
         pages = ", ".join(map(str, report.unread_pages))
         print(f"kyc: {file}: these pages could not be read: {pages}.", file=sys.stderr)
+    if report.unread_pictures:
+        print(f"kyc: {file}: {unread_pictures(report.unread_pictures)}.", file=sys.stderr)
     if not as_json:
         rows = [
             {"label": f.label, "value": f.printed, "period": f.period.name, "location": f.location}

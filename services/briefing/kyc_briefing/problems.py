@@ -3,6 +3,7 @@
 _REASONS = {
     "report_empty": "the file holds no text",
     "report_illegible": "its pages are pictures in which no text could be read",
+    "report_not_utf8": "its text is not UTF-8; save it as UTF-8",
     "report_refused": "it does not exist, or you may not read it",
     "report_missing": "the file cannot be opened",
     "report_erased": "it has been erased",

@@ -50,7 +50,11 @@ _CELL = re.compile(
 )
 _YEAR = re.compile(r"(?:19[89]|20\d)\d(?: ?(?:\(\w\)|\*))*")
 _NOTE = re.compile(r"(?:\([a-z]\) ?)+|\*+")
-_NIL = re.compile(rf"(?:{CURRENCY})? ?(?:[-−–—]+|none|n/?[am]|n\.[am]\.|nil|\*+) ?%?", re.I)
+_NIL = re.compile(
+    rf"(?:{CURRENCY})? ?(?:[-−–—]+|none|n/?[am]|n\.[am]\.|nil|\*+) ?%?"
+    r"|nan|-?inf|#n/a|#(?:div/0|ref|value|num|name)[!?]",  # what a failed formula leaves
+    re.I,
+)
 _POINT_NUMBER = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?|\d*\.?\d+")
 _SURELY_COMMA = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3})*,\d\d?|(?:\.\d{3}){2,})(?![.,]?\d)")
 _SURELY_POINT = re.compile(r"(?<![\d.,])\d{1,3}(?:(?:,\d{3})*\.\d\d?|(?:,\d{3}){2,})(?![.,]?\d)")

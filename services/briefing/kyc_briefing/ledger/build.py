@@ -39,7 +39,8 @@ def read_report(content: bytes, name: str) -> Report:
     """Raises `Unreadable`."""
     reading = read(content, name)
     if not reading.blocks:
-        raise Unreadable("report_illegible" if reading.unread_pages else "report_empty")
+        pictures = reading.unread_pages or reading.unread_pictures
+        raise Unreadable("report_illegible" if pictures else "report_empty")
     blocks, parts = list[Block](), dict[int, list[Part]]()
     for block in (each for whole in reading.blocks for each in _without_sentences(whole)):
         if isinstance(block, Table) and (found := parts_of(block)):
@@ -66,6 +67,7 @@ def read_report(content: bytes, name: str) -> Report:
         pages,
         reading.scanned_pages,
         reading.unread_pages,
+        reading.unread_pictures,
     )
 
 

@@ -90,6 +90,7 @@ class Report:
     page_sizes: list[tuple[float, float]]  # of a PDF
     scanned_pages: list[int]
     unread_pages: list[int]
+    unread_pictures: list[str]  # the places of large ones, which may hold figures
     version: int = LEDGER_VERSION  # a stored ledger is never rebuilt: briefs refer into it
 
     @classmethod

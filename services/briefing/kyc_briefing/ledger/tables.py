@@ -227,6 +227,7 @@ class _Part:
             ):
                 continue
             unit, scale = self._measured(amount, index, row, group, row_signs)
+            scale = scale or cells[i].scale
             period = self._period(n, row, dated, column)
             bare = not (unit or scale or column.text)
             if bare and re.fullmatch(r"\d{1,3}", cells[i].text) and not period.end:

@@ -14,6 +14,7 @@ class Cell:
     right: float
     box: Box | None = None
     place: str = ""  # where that is more exact than the table's own
+    scale: int = 0  # the power of ten by which a spreadsheet's format has divided its number
 
 
 @dataclass(slots=True)
@@ -42,6 +43,7 @@ class Reading:
     page_sizes: dict[int, tuple[float, float]] = field(default_factory=dict)
     scanned_pages: list[int] = field(default_factory=list)
     unread_pages: list[int] = field(default_factory=list)
+    unread_pictures: list[str] = field(default_factory=list)  # the places of large ones
 
 
 # Invisible marks go, and full-width digits and signs become ordinary ones.

@@ -1,5 +1,6 @@
 """Reads HTML as a browser would show it. Nothing that it refers to is fetched."""
 
+import codecs
 import re
 from typing import Any
 
@@ -17,7 +18,16 @@ _UNSEEN = {"head", "script", "style", "template", "ix:header"}
 _HIDDEN = re.compile(r"display\s*:\s*none", re.I)
 _PAGE_BREAK = re.compile(r"break-(before|after)\s*:\s*(always|page)", re.I)
 _RAISED = re.compile(r"vertical-align\s*:\s*super|[; ]top\s*:\s*-[2-9]", re.I)
+_CHARSET = re.compile(rb"<meta\s[^<>]*charset\s*=\s*[\"']?([\w-]+)", re.I)
+_STANDS_FOR = dict.fromkeys(("iso-8859-1", "latin1", "us-ascii"), "cp1252")  # in the HTML standard
 MAX_SPAN = 200
+
+
+def charset_of(content: bytes) -> str:
+    """What a page declares, by a byte-order mark or else a `meta` element. By default, UTF-8."""
+    declared = None if content.startswith(codecs.BOM_UTF8) else _CHARSET.search(content, 0, 8192)
+    name = declared[1].decode().lower() if declared else "utf-8-sig"
+    return _STANDS_FOR.get(name, name)
 
 
 def read_html(text: str) -> Reading:

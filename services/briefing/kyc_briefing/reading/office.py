@@ -2,19 +2,19 @@
 
 import io
 import posixpath
-import re
 import zipfile
 from collections.abc import Iterator
-from datetime import date
-from decimal import Decimal
+from dataclasses import replace
 from typing import Any
 
 from lxml import etree
 
 from kyc_briefing.reading.blocks import Block, Cell, Paragraph, Reading, Table, joined, tidy
+from kyc_briefing.reading.number_formats import shown
 from kyc_documents.errors import Unreadable
 
 MAX_UNPACKED_BYTES = 400 * 2**20
+LARGE_PICTURE = 9 * 914_400**2  # nine square inches, in Word's units
 _WORD_TEXT = etree.XPath(
     ".//*[local-name()='r'][not(*/*[local-name()='vertAlign' and @*='superscript'])]"
     "[not(*/*[local-name()='vanish'])]/*[local-name()='t' or local-name()='tab' "
@@ -28,7 +28,7 @@ def read_office(content: bytes) -> Reading:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise Unreadable("file_too_complex")
             if "word/document.xml" in archive.namelist():
-                return Reading(_word(_part(archive, "word/document.xml")))
+                return _word_document(archive)
             if "xl/workbook.xml" in archive.namelist():
                 return Reading(_workbook(content, archive))
     except (Unreadable, MemoryError):
@@ -48,7 +48,30 @@ def _attribute(element: Any, name: str) -> str:
     return next((str(value) for key, value in pairs if key.rpartition("}")[2] == name), "")
 
 
-def _word(root: Any) -> list[Block]:
+def _word_document(archive: zipfile.ZipFile) -> Reading:
+    """The body, and then its footnotes and endnotes."""
+    reading = _word(_part(archive, "word/document.xml"))
+    for kind in ("footnote", "endnote"):
+        if (name := f"word/{kind}s.xml") not in archive.namelist():
+            continue
+        notes = _part(archive, name).iterfind(f"{{*}}{kind}")
+        real = (note for note in notes if _attribute(note, "type") in ("", "normal"))
+        for number, note in enumerate(map(_word, real), 1):
+            reading.blocks += [replace(each, place=f"{kind} {number}") for each in note.blocks]
+            reading.unread_pictures += [f"{kind} {number}"] * bool(note.unread_pictures)
+    return reading
+
+
+def _has_large_picture(element: Any) -> bool:
+    """An embedded workbook is shown as a picture too. A text box is read with its paragraph."""
+    return element.find(".//{*}OLEObject") is not None or any(
+        int(extent.get("cx", 0)) * int(extent.get("cy", 0)) >= LARGE_PICTURE
+        and extent.getparent().find(".//{*}blip") is not None
+        for extent in element.iter("{*}extent")
+    )
+
+
+def _word(root: Any) -> Reading:
     def text(element: Any) -> str:
         def run(node: Any) -> str:
             return node.text or {"ab": " ", "br": " ", "en": "-"}.get(node.tag[-2:], "")
@@ -57,10 +80,12 @@ def _word(root: Any) -> list[Block]:
         return tidy(" ".join("".join(map(run, nodes)) for nodes in found))
 
     blocks: list[Block] = []
-    tables = 0
+    pictures, tables = list[str](), 0
     for element in root.iter("{*}p", "{*}tbl"):
         if next(element.iterancestors("{*}tbl", "{*}p"), None) is not None:
             continue
+        if _has_large_picture(element):
+            pictures.append(f"the end of {blocks[-1].place}" if blocks else "the start")
         if element.tag.endswith("}p"):
             if words := text(element):
                 blocks.append(Paragraph(words, f"paragraph {len(blocks) - tables + 1}"))
@@ -77,7 +102,7 @@ def _word(root: Any) -> list[Block]:
         if rows:
             tables += 1
             blocks.append(Table(rows, f"table {tables}", spans=spans))
-    return blocks
+    return Reading(blocks, unread_pictures=list(dict.fromkeys(pictures)))
 
 
 def _workbook(content: bytes, archive: zipfile.ZipFile) -> list[Block]:
@@ -96,9 +121,9 @@ def _workbook(content: bytes, archive: zipfile.ZipFile) -> list[Block]:
             for across, value in enumerate(values, left):
                 if value != "":
                     address = xl_rowcol_to_cell(down, across)
-                    text = _shown(value, formats.get(address, ""))
+                    text, scale = shown(value, formats.get(address, ""))
                     right = merged.get((down, across), across) + 1
-                    cells.append(Cell(text, across, right, None, f"{name}!{address}"))
+                    cells.append(Cell(text, across, right, None, f"{name}!{address}", scale))
             if cells := joined(cells):
                 rows.append(cells)
         if rows:
@@ -127,19 +152,3 @@ def _formats(archive: zipfile.ZipFile) -> Iterator[tuple[str, dict[str, str]]]:
                     formats[cell.get("r")] = code
                 cell.clear()
         yield sheet.get("name"), formats
-
-
-def _shown(value: object, code: str) -> str:
-    if isinstance(value, date):
-        return value.strftime("%d %B %Y")
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return tidy(str(value))
-    code = re.sub(r"\[\$-\w+]|[_*].", "", code.partition(";")[0]).replace("[$", "[")
-    percent = "%" * ("%" in re.sub(r'".*?"', "", code))
-    number = Decimal(f"{value:.15g}").scaleb(2 if percent else 0)
-    if shape := re.search(r"0(?:\.(0+))?(?![0#,.])", code):
-        number = round(number, len(shape[1] or ""))
-    currency = re.search(r"[$€£¥₹]", code)
-    # A sheet's numbers have no separators of their own: a year is told by its format and place.
-    text = f"{number:,f}" if "#,#" in code else f"{number:f}"
-    return f"{currency[0] if currency else ''}{text}{percent}"

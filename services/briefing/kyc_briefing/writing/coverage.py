@@ -7,6 +7,8 @@ from typing import Literal
 from kyc_briefing.problems import in_words
 from kyc_briefing.writing.sources import Document, Sources, escaped
 
+MAX_PLACES = 20
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -46,6 +48,8 @@ def _covered(document: Document, failures: list[str]) -> Coverage:
     gaps = []
     if report.unread_pages:
         gaps.append(f"{_pages(report.unread_pages)} could not be read")
+    if report.unread_pictures:
+        gaps.append(unread_pictures(report.unread_pictures))
     if failures:
         causes = " or ".join(sorted({in_words(code) for code in failures}))
         gaps.append(f"{len(failures)} of {len(report.sections)} sections have no summary: {causes}")
@@ -58,6 +62,12 @@ def _covered(document: Document, failures: list[str]) -> Coverage:
         pages=len(report.page_sizes) or None,
         figures=len(report.figures),
     )
+
+
+def unread_pictures(places: Sequence[str]) -> str:
+    more = len(places) - MAX_PLACES
+    where = ", ".join(places[:MAX_PLACES]) + f" and {more} more" * (more > 0)
+    return f"large pictures were not read, at {where}"
 
 
 def _pages(numbers: Sequence[int]) -> str:
