@@ -90,6 +90,16 @@ def test_every_one_of_a_thousand_falsifications_is_flagged(draft, sources):
         ("Cost of sales was {sales}.", "label"),
         ("It reported {income} of revenue.", "label"),
         ("Tern Cargo had sales of {sales}.", "document"),
+        ("Tern made {sales}.", "document"),
+        ("Harbourlight made {sales} and Tern made {terns}.", None),
+        ("Tern made {sales} and Harbourlight made {terns}.", "document"),
+        ("Sales were {sales} at Harbourlight and {terns} at Tern.", None),
+        ("Harbourlight and Tern made {sales} and {terns}.", None),
+        ("Sales grew by a third to {sales}.", "number"),
+        ("Sales rose by a quarter.", "number"),
+        ("Sales were {sales}, a fifth more.", "number"),
+        ("Sales are trebling.", "number"),
+        ("A third party audits it, and it had a third-quarter strike.", None),
         ("D2 gives sales of {sales}.", "document"),
         ("Sales were -{sales}.", "value"),
         ("Sales were {sales}, up 5%.", "number"),
@@ -102,7 +112,7 @@ def test_every_one_of_a_thousand_falsifications_is_flagged(draft, sources):
     ],
 )
 def test_words_around_a_figure_must_fit_it(sources, sentence, kind):
-    names = {"sales": "D1-F1", "earlier": "D1-F2", "income": "D1-F7"}
+    names = {"sales": "D1-F1", "earlier": "D1-F2", "income": "D1-F7", "terns": "D3-F1"}
     text = sentence.format(**{name: sources.find(i).printed() for name, i in names.items()})
     assert {finding.kind for finding in Verifier(sources).check(text)} == ({kind} - {None})
 
@@ -126,6 +136,19 @@ def test_an_edit_cannot_change_a_figure_hide_a_document_or_settle_a_conflict(dra
     one_sided = [line for line in draft.markdown.split("\n") if "#D2-F2)" not in line]
     assert kinds("\n".join(one_sided)) == {"conflict"}
     assert kinds(draft.markdown + "{D9-F1}") == {"document"}
+
+
+def test_a_companys_heading_holds_only_its_own_figures_and_words(draft, sources):
+    one, other = "## Harbourlight Ferries Ltd", "## Tern Cargo Inc."
+    swapped = draft.markdown.replace(one, "\1").replace(other, one).replace("\1", other)
+    details = {finding["detail"] for finding in edited(draft, swapped, sources).findings}
+    assert {"D1-F1 is not from Tern Cargo.", "These words are not from Tern Cargo."} <= details
+    assert edited(draft, f"{draft.markdown}\n## Tern\n\n### Sales\n\n{{D1-F1}}", sources).findings
+
+
+def test_a_companys_first_word_names_it_only_if_it_is_not_an_ordinary_one():
+    sources = sources_of(annual(), annual(company="Fuel Barges Ltd"))
+    assert not Verifier(sources).check(f"Fuel aside, it made {sources.find('D1-F1').printed()}.")
 
 
 def test_a_documents_text_stays_text():

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Literal
 
 from kyc_briefing.ledger.dates import When, mentions
-from kyc_briefing.ledger.entity import entity_key
 from kyc_briefing.ledger.prose import sentences
 from kyc_briefing.writing.metrics import METRICS, metric_named, plain_words
+from kyc_briefing.writing.naming import Names, Naming
 from kyc_briefing.writing.sources import FIGURE_ID, Cited, Sources, escaped
 
 Kind = Literal["value", "label", "period", "document", "number", "quote", "coverage", "conflict"]
@@ -25,16 +25,22 @@ _QUOTE = re.compile(r"> “(.*)” \((D\d+), (.*)\)")
 _NUMBER_WORDS = (
     "zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh"
     "|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozens?|hundreds?|thousands?|[mb]illions?"
-    "|trillions?|lakhs?|crores?|percent|per cent|half|halved|doubled?|tripled?|quadrupled?|twice"
-    "|[a-z]+fold|one[ -](?:third|quarter|fifth|tenth|dollar|euro|pound)"
+    "|trillions?|lakhs?|crores?|percent|per cent|half|halv(?:e[ds]?|ing)|twice|thrice|[a-z]+fold"
+    "|(?:doub|trip|treb|quadrup|quintup)l(?:e[ds]?|ing)|one[ -](?:dollar|euro|pound)"
+    "|(?:one|an?)[ -](?:third|quarter|(?:four|fif|six|seven|eigh|nin|ten|twelf|twentie|hundred)th)"
+    "(?![ -](?:part(?:y|ies)|country|quarter|end(?:ed|ing)?)\\b)"
 )
 _NUMERAL = r"[\d²³¹¼-¾⁰-⁹₀-₉⅐-↉①-⒛]"
 _ONE_NUMBER = rf"(?<!\S)[^\s|]*?{_NUMERAL}(?:[^\s|]*[\w%])?|\b(?:{_NUMBER_WORDS})\b|{_NUMERAL}+"
 _NUMBER = re.compile(rf"(?:{_ONE_NUMBER})(?:[ -](?:{_ONE_NUMBER}))*", re.I)
 _NAME_WITH_DIGITS = re.compile(r"\b(?:COVID-19|(?:10|8|20|6|40)-[KQF]|S&P 500)\b")
 _ALTERS_VALUE = re.compile(r"(?:[-−–+(]|[$€£]|\b(?:minus|negative) )$")
+_HEADING = re.compile(r" {0,3}(#+)\s(.*)")
 _LIST_MARK = re.compile(r"\s*(?:[-*+]|\d{1,2}[.)]) ")
 Fault = tuple[Kind, str, tuple[int, int] | None]
+Scope = tuple[
+    tuple[int, str, frozenset[str]], ...
+]  # headings that name documents: level, name, IDs
 _BLANK = "\0"  # stands for text that has been accounted for
 _LONGEST_NAME = 7  # in words
 
@@ -49,8 +55,8 @@ class Finding:
 
 class Verifier:
     def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._seen: dict[tuple[str | None, ...], list[Fault]] = {}  # an edit changes few lines
+        self._sources, self._names = sources, Names(sources)
+        self._seen: dict[tuple[object, ...], list[Fault]] = {}  # an edit changes few lines
 
     def check(
         self, markdown: str, fixed: Collection[str] = (), *, own: bool = False
@@ -58,24 +64,36 @@ class Verifier:
         """`fixed` are lines that code wrote. With `own`, numbers marked as the analyst's pass."""
         findings: list[Finding] = []
         headings: list[str] = []
-        under: str | None = None  # the document that the last heading names
+        under: Scope = ()
         for number, line in enumerate(markdown.split("\n"), 1):
-            if line.startswith("#"):
-                under = named[1] if (named := re.match(r"#+ (D\d+)\b", line)) else None
+            # The title names only the first few companies.
+            if (heading := _HEADING.match(line)) and not (line in fixed and heading[1] == "#"):
+                under = self._scope(under, len(heading[1]), heading[2])
             cells = _cells(line)
             headings = headings or cells if cells else []
             if line in fixed:
                 continue
             if (key := (line, under, *headings)) not in self._seen:
                 quoted = line.startswith("> “")
-                faults = self._quote(line) if quoted else self._line(line, headings, under)
+                faults = self._quote(line, under) if quoted else self._line(line, headings, under)
                 self._seen[key] = list(faults)
             for kind, detail, span in self._seen[key]:
                 if not (own and span and line.startswith(OWN_MARK, span[1])):
                     findings.append(Finding(number, kind, detail, span))
         return findings
 
-    def _quote(self, line: str) -> Iterator[Fault]:
+    def _scope(self, under: Scope, level: int, heading: str) -> Scope:
+        """A heading holds until the next of its own level, or of a higher one."""
+        under = tuple(each for each in under if each[0] < level)
+        named = self._names.found_in(heading)
+        if re.match(r"D\d+\b", heading):
+            named = named[:1]  # its file's name may be another's too
+        if not named:
+            return under
+        documents = frozenset(each for naming in named for each in naming.documents)
+        return (*under, (level, " or ".join(naming.text for naming in named), documents))
+
+    def _quote(self, line: str, under: Scope) -> Iterator[Fault]:
         match = _QUOTE.fullmatch(line)
         document = self._sources.by_id.get(match[2]) if match else None
         if not (match and document and document.report) or not any(
@@ -83,8 +101,10 @@ class Verifier:
             for passage in document.report.passages
         ):
             yield "quote", "These words are not at the place given.", None
+        elif name := _outside(under, match[2]):
+            yield "document", f"These words are not from {name}.", None
 
-    def _line(self, line: str, headings: list[str], under: str | None) -> Iterator[Fault]:
+    def _line(self, line: str, headings: list[str], under: Scope) -> Iterator[Fault]:
         """Blank out each thing that is proved, and flag any number that is left."""
         rest = _Rest(line)
         cells = _cells(line)
@@ -107,8 +127,8 @@ class Verifier:
             else:
                 yield _what_differs(each, line[match.end() :], [*cells, heading])
                 rest.blank_brackets(match.end())
-            if under and under != each.document.id:
-                yield "document", f"{each.id} is not from {under}.", None
+            if name := _outside(under, each.document.id):
+                yield "document", f"{each.id} is not from {name}.", None
             if not all(_in_period(when, each) for m in mentions(heading) for when in m.whens):
                 yield "period", f"{each.id} is for {each.figure.period.name}.", None
         for match in _SOURCE.finditer(rest.text):
@@ -141,12 +161,16 @@ class Verifier:
         self, text: str, cited: list[tuple[int, Cited]], rest: "_Rest", offset: int, in_table: bool
     ) -> Iterator[Fault]:
         """The words around figures may name only those figures' documents, periods and labels."""
-        documents = {each.document for _, each in cited}
-        for pattern, meant in self._names:
-            for match in pattern.finditer(text):
-                rest.blank(offset + match.start(), offset + match.end())
-                if cited and not documents & meant:
-                    yield "document", f"The figures here are not from {match[0]}.", None
+        documents = {each.document.id for _, each in cited}
+        namings = self._names.found_in(text)
+        for naming in namings:
+            if naming.whole:
+                rest.blank(offset + naming.start, offset + naming.end)
+            if cited and not documents & naming.documents:
+                yield "document", f"The figures here are not from {naming.text}.", None
+        for each, names in () if in_table else _said_of(text, namings, cited):
+            if names and not any(each.document.id in naming.documents for naming in names):
+                yield "document", f"{each.id} is not from {names[-1].text}.", None
         for match in _NAME_WITH_DIGITS.finditer(text):
             rest.blank(offset + match.start(), offset + match.end())
         for mention in mentions(rest.text[offset : offset + len(text)]) if cited else ():
@@ -196,19 +220,6 @@ class Verifier:
     def _period_names(self) -> set[str]:
         return {f.period.name for report in self._sources.reports.values() for f in report.figures}
 
-    @cached_property
-    def _names(self) -> list[tuple[re.Pattern[str], set[object]]]:
-        """Each way to name documents: by ID, by file, and by company."""
-        names: list[tuple[str, set[object]]] = []
-        for document in self._sources.documents:
-            same = {document, self._sources.by_id.get(document.same_as or "")}
-            names.append((f"{re.escape(escaped(document.name))}|{document.id}", {*same}))
-        for documents in self._sources.companies:
-            words = escaped(self._sources.company_of(documents) or "").split()
-            if short := " ".join(word for word in words if entity_key(word)).rstrip(","):
-                names.append((re.escape(short).replace("and", "(?:and|&)"), {*documents}))
-        return [(re.compile(rf"(?<!\w)(?:{name})(?!\w)", re.I), named) for name, named in names]
-
 
 class _Rest:
     """A line, with the same length throughout, as more and more of it is accounted for."""
@@ -233,6 +244,22 @@ def _cells(line: str) -> list[str]:
     if not line.lstrip().startswith("|"):
         return []
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().removesuffix("|"))[1:]]
+
+
+def _outside(under: Scope, document: str) -> str | None:
+    return next((name for _, name, documents in under if document not in documents), None)
+
+
+def _said_of(
+    text: str, namings: list[Naming], cited: list[tuple[int, Cited]]
+) -> Iterator[tuple[Cited, list[Naming]]]:
+    """Each figure with its names: one that it is "at" or "for", or those since the last figure."""
+    start = 0
+    for at, each in cited:
+        link = re.match(rf"{_BLANK}+ (?:at|for|in|from|by) ", text[at:])
+        after = [naming for naming in namings if link and naming.start == at + link.end()]
+        yield each, after or [naming for naming in namings if start <= naming.start < at]
+        start = after[0].end if after else at
 
 
 def _what_differs(cited: Cited, following: str, cells: list[str]) -> Fault:
