@@ -1,13 +1,16 @@
 import json
 import re
 import threading
+from types import SimpleNamespace
 
 import httpx
 import httpx2
+import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from kyc_briefing import api, briefs, pages
+from kyc_briefing.mcp_tools import Endpoint
 from kyc_briefing.service import create_app
 from kyc_briefing.vault_desk import TAKE_TURN
 from kyc_briefing.worker import tidy
@@ -257,3 +260,19 @@ async def test_mcp_starts_and_reads_briefs_and_nothing_else(ana, briefing):
         assert "$48,210 thousand" in read.structured_content["markdown"]
         assert (await client.call_tool("read_brief", {"brief_id": his["id"]})).is_error
         assert (await client.call_tool("start_brief", {})).is_error
+
+
+async def test_mcp_calls_count_against_the_keys_rate(monkeypatch):
+    async def caller_for_key(pool, key):
+        return SimpleNamespace(key_id="key", role="analyst")
+
+    def refuse(key_id):
+        raise OverflowError(key_id)
+
+    monkeypatch.setattr("kyc_shared.http.caller_for_key", caller_for_key)
+    platform = SimpleNamespace(pool=None)
+    state = SimpleNamespace(platform=platform, rate_limiter=SimpleNamespace(admit=refuse))
+    headers = [(b"authorization", b"Bearer key")]
+    scope = {"type": "http", "headers": headers, "app": SimpleNamespace(state=state)}
+    with pytest.raises(OverflowError, match="key"):
+        await Endpoint(platform)(scope, None, None)

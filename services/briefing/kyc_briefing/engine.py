@@ -1,15 +1,9 @@
 """The graph on Postgres. Its libraries are slow to import, so they wait for the first brief."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
-import psycopg
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.store.postgres.aio import AsyncPostgresStore
-from psycopg.rows import dict_row
-from psycopg_pool import AsyncConnectionPool
 
 from kyc_briefing.briefs import Brief
 from kyc_briefing.flow import graph
@@ -17,8 +11,8 @@ from kyc_briefing.flow.asking import Models
 from kyc_briefing.flow.run import Run
 from kyc_briefing.vault_desk import VaultDesk
 from kyc_documents.decoders import Decoders
-from kyc_shared.errors import Unavailable
 from kyc_shared.graphs.saver import STRICT
+from kyc_shared.graphs.store import outages, store_pool
 from kyc_shared.platform import Platform
 
 PROGRESS_EVERY_S = 0.25
@@ -27,18 +21,7 @@ PROGRESS_EVERY_S = 0.25
 class Engine:
     def __init__(self, platform: Platform, models: Models, decoders: Decoders) -> None:
         self._platform, self._models, self._decoders = platform, models, decoders
-        self.pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
-            platform.settings.database_url.get_secret_value(),
-            min_size=1,
-            max_size=3,
-            open=False,
-            timeout=10,
-            kwargs={
-                "autocommit": True,
-                "row_factory": dict_row,
-                "application_name": "kyc-briefing",
-            },
-        )
+        self.pool = store_pool(platform.settings, "briefing", size=3)
         self._store = AsyncPostgresStore(self.pool)
         self._graph = graph.build_graph(AsyncPostgresSaver(self.pool, serde=STRICT))
 
@@ -49,7 +32,7 @@ class Engine:
             brief.reports,
         )
         stage, saved_at = "", 0.0
-        with _outages():
+        with outages():
             async for progress in graph.advance(
                 self._graph, brief.id, run, brief.run, refocus=refocus
             ):
@@ -61,14 +44,5 @@ class Engine:
                     )
 
     async def approve(self, brief_id: str, version: int) -> None:
-        with _outages():
+        with outages():
             await graph.approve(self._graph, brief_id, version)
-
-
-@contextmanager
-def _outages() -> Iterator[None]:
-    """The stock saver uses another driver than the platform, with other names for an outage."""
-    try:
-        yield
-    except psycopg.OperationalError:
-        raise Unavailable("The database is away.") from None

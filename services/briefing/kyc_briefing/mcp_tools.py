@@ -13,10 +13,12 @@ from starlette.types import Receive, Scope, Send
 
 from kyc_briefing import briefs, reports, views
 from kyc_briefing.settings import MAX_DOCUMENTS
-from kyc_shared.auth import Caller, caller_for_key
-from kyc_shared.errors import Forbidden, Invalid, KycError, Unauthenticated
-from kyc_shared.http import field_faults
+from kyc_shared.auth import Caller
+from kyc_shared.errors import Invalid, KycError
+from kyc_shared.http import field_faults, require
 from kyc_shared.platform import Platform
+
+_ANALYST = require(*briefs.ROLES)
 
 
 class TextDocument(BaseModel):
@@ -59,12 +61,7 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise Unauthenticated("Send your key as `Authorization: Bearer KEY`.")
-        request.state.caller = caller = await caller_for_key(self._platform.pool, key)
-        if caller.role not in briefs.ROLES:
-            raise Forbidden(f"This needs a key with the role {' or '.join(briefs.ROLES)}.")
+        request.state.caller = await _ANALYST(request)
         await self._app(dict(scope), receive, send)  # a copy, since it puts itself in as the app
 
     async def start_brief(
@@ -77,7 +74,8 @@ class Endpoint:
         """Start a due-diligence brief from uploaded reports, or from documents given as text or
         HTML. Call read_brief until its status is no longer "working"."""
         caller, ids = _caller(context), report_ids or []
-        files = [(each.name[-200:], each.text.encode()) for each in documents or ()]
+        # The byte-order mark overrules any charset that a page still declares.
+        files = [(each.name[-200:], each.text.encode("utf-8-sig")) for each in documents or ()]
         with _as_tool_errors():
             if not 0 < len(ids) + len(files) <= MAX_DOCUMENTS:
                 raise Invalid(f"A brief takes 1 to {MAX_DOCUMENTS} documents.")

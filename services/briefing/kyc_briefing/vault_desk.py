@@ -11,6 +11,7 @@ from kyc_briefing.briefs import Brief
 from kyc_briefing.flow.desk import Loaded
 from kyc_documents.decoders import Decoders
 from kyc_shared.errors import NotFound
+from kyc_shared.graphs.store import namespace
 from kyc_shared.platform import Platform
 from kyc_shared.vault import Erased
 
@@ -66,8 +67,7 @@ class VaultDesk:
             box.store(tx)
 
     def _namespace(self, report_id: str) -> tuple[str, ...]:
-        # The store allows no dot in a label, and a tenant's name has no comma.
-        return "summaries", self._brief.tenant.replace(".", ","), self._hashes[report_id]
+        return namespace("summaries", self._brief.tenant, self._hashes[report_id])
 
     async def cached(self, report_id: str, key: str) -> Any:
         item = await self._store.aget(self._namespace(report_id), key)

@@ -5,17 +5,16 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from langgraph.store.base import BaseStore, GetOp, Item
 from langgraph.store.postgres import AsyncPostgresStore
-from psycopg import OperationalError
-from psycopg_pool import AsyncConnectionPool
 from pydantic import StringConstraints
 
 from kyc_shared import reasons
 from kyc_shared.auth import Caller
-from kyc_shared.errors import NotFound, Unavailable
+from kyc_shared.errors import NotFound
+from kyc_shared.graphs.store import namespace, outages, store_pool
 from kyc_shared.ids import digest
 from kyc_shared.platform import Platform
 
@@ -39,10 +38,9 @@ class Playbook:
     async def notes(self, tenant: str, codes: Iterable[str]) -> dict[str, Note]:
         """A tenant's own note on a code replaces the shipped one."""
         codes = list(codes)
-        try:
-            found = await self._store.abatch([GetOp(_namespace(tenant), code) for code in codes])
-        except OperationalError as error:
-            raise Unavailable("The playbook's database is away.") from error
+        with outages():
+            place = namespace("playbook", tenant)
+            found = await self._store.abatch([GetOp(place, code) for code in codes])
         own = {item.key: Note(**item.value) for item in found if isinstance(item, Item)}
         return {code: Note(SHIPPED[code]) for code in codes if code in SHIPPED} | own
 
@@ -54,28 +52,15 @@ class Playbook:
         async with self._platform.transaction() as tx:
             detail = {"code": code, "digest": digest(text)}
             tx.audit(caller.tenant, "playbook", caller.person, "playbook.edited", **detail)
-        if text:
-            note = {"text": text, "author": caller.person}
-            await self._store.aput(_namespace(caller.tenant), code, note)
-        else:
-            await self._store.adelete(_namespace(caller.tenant), code)
-
-
-def _namespace(tenant: str) -> tuple[str, str]:
-    # The store forbids dots in a namespace, and no tenant's name has a colon.
-    return "playbook", tenant.replace(".", ":")
+        place = namespace("playbook", caller.tenant)
+        with outages():
+            if text:
+                await self._store.aput(place, code, {"text": text, "author": caller.person})
+            else:
+                await self._store.adelete(place, code)
 
 
 @asynccontextmanager
 async def open_playbook(platform: Platform) -> AsyncIterator[Playbook]:
-    pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
-        platform.settings.database_url.get_secret_value(),
-        min_size=1,
-        max_size=2,
-        open=False,
-        timeout=10,
-        kwargs={"autocommit": True},
-        check=AsyncConnectionPool.check_connection,
-    )
-    async with pool:
+    async with store_pool(platform.settings, "review", size=2) as pool:
         yield Playbook(platform, AsyncPostgresStore(pool))
