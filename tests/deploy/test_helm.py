@@ -5,6 +5,7 @@ import subprocess
 import pytest
 import yaml
 
+from kyc_briefing import api, pages
 from kyc_cli.services import SERVICES
 from tests.support.programs import ROOT, program
 
@@ -19,6 +20,7 @@ NEEDED = (
 EVERYTHING = (
     "--set=services.accounts.enabled=true,services.sandbox-bank.enabled=true",
     "--set=services.intake.host=apply.bank.example,services.identity.maxReplicas=8",
+    "--set=services.review.host=kyc.bank.example",
     "--set=monitoring.podMonitor=true",
     f"--set-file=monitoring.alerts={ROOT}/deploy/prometheus/alerts.yml",
     f"--set-file=migration.policy={ROOT}/shared/kyc_shared/policy/shipped/default.toml",
@@ -94,3 +96,17 @@ def test_the_migration_runs_before_each_install_and_upgrade():
     assert job["metadata"]["annotations"]["helm.sh/hook"] == "pre-install,pre-upgrade"
     assert container["args"] == ["migrate", "--policy", f"{env['KYC_SECRETS_DIR']}/policy.toml"]
     assert "[sanctions]" in objects["ConfigMap", "migrate"]["data"]["policy.toml"]
+
+
+def test_briefs_are_served_on_the_consoles_host():
+    objects = render(*EVERYTHING)
+    (rule,) = objects["Ingress", "review"]["spec"]["rules"]
+    routed = {each["path"]: each["backend"]["service"]["name"] for each in rule["http"]["paths"]}
+    assert routed.pop("/") == "kyc-review" and set(routed.values()) == {"kyc-briefing"}
+    for path in ("/mcp", *(route.path for route in (*api.router.routes, *pages.router.routes))):
+        assert any(f"{path}/".startswith(f"{prefix}/") for prefix in routed), path
+    for name in ("review", "briefing"):
+        _, _, env = pod_of(objects["Deployment", name])
+        assert env["KYC_BRIEFING_URL"] == env["KYC_REVIEW_URL"] == f"https://{rule['host']}"
+    without = render(*EVERYTHING, "--set=services.briefing.enabled=false")
+    assert "briefing" not in str(without["Ingress", "review"])

@@ -10,7 +10,6 @@ settings:
   # KYC_LIST_FEEDS: ofac_sdn un  # applications wait until a sanctions list is loaded
   # KYC_KAFKA_SECURITY_PROTOCOL: SASL_SSL
   # KYC_KAFKA_CA_FILE: /secrets/kafka-ca.pem
-  # KYC_INTAKE_URL: https://apply.bank.example
   # OTEL_EXPORTER_OTLP_ENDPOINT: http://collector.monitoring:4318
 
 # Secrets that you made, mounted together as files. A key is a setting's name, such as
@@ -38,7 +37,9 @@ defaults:
   secrets: []  # further Secrets, for this service alone
   nodeSelector: {}
   tolerations: []
-  host: ""  # for a service with a port: the host name of its Ingress
+  # For intake and review: the host name of its Ingress, and so its KYC_*_URL. Review's host serves
+  # briefing too.
+  host: ""
 
 services:
   intake: {port: 8400}

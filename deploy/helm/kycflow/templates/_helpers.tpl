@@ -68,7 +68,15 @@ containers:
       {{- with .service.port }}
       {{- $_ := set $own (printf "KYC_%s_PORT" (upper $.name)) . }}
       {{- end }}
+      {{- range $name := list "intake" "review" }}
+      {{- with dig $name "host" "" $values.services }}
+      {{- $_ := set $own (printf "KYC_%s_URL" (upper $name)) (printf "https://%s" .) }}
+      {{- end }}
+      {{- end }}
       {{- $settings := mergeOverwrite $own $values.settings .service.settings }}
+      {{- if and $settings.KYC_REVIEW_URL (not $settings.KYC_BRIEFING_URL) }}
+      {{- $_ := set $settings "KYC_BRIEFING_URL" $settings.KYC_REVIEW_URL }}
+      {{- end }}
       {{- range list "KYC_KAFKA_BOOTSTRAP" "KYC_OBJECT_STORE_URL" }}
       {{- $_ := required (printf "Set settings.%s." .) (get $settings .) }}
       {{- end }}

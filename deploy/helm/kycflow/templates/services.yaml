@@ -113,6 +113,16 @@ spec:
             pathType: Prefix
             backend:
               service: {name: {{ include "kycflow.name" $this }}, port: {name: http}}
+          {{- $briefing := mergeOverwrite (deepCopy $.Values.defaults) ($.Values.services.briefing | default dict) }}
+          {{- if and (eq $name "review") $briefing.port $briefing.enabled }}
+          # The session cookie is for one host, so briefs are served on the console's.
+          {{- range list "/briefs" "/v1/briefs" "/v1/reports" "/mcp" }}
+          - path: {{ . }}
+            pathType: Prefix
+            backend:
+              service: {name: {{ include "kycflow.name" (dict "root" $ "name" "briefing") }}, port: {name: http}}
+          {{- end }}
+          {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
