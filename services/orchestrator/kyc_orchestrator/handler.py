@@ -100,7 +100,7 @@ class Handler:
                 return await threads.resume(onboarding.id, waiting.interrupt_id, given)
             return await threads.start(onboarding.id, given)
 
-        steps = await in_lockstep([run(*each) for each in woken])
+        steps = await in_lockstep(run(*each) for each in woken)
         for (onboarding, _), step in zip(woken, steps, strict=True):
             timeout_s = policies[onboarding.tenant].onboarding.bank_reply_timeout_s
             _carry_out(tx, onboarding, step, timeout_s)

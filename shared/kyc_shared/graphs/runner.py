@@ -2,8 +2,9 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated, Any, TypeVar
 
 from langgraph.channels import UntrackedValue
@@ -17,6 +18,8 @@ from kyc_shared.messaging.transaction import Transaction
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 # The type of a state's `effects` key. Effects are carried out, not checkpointed.
 Effects = Annotated[list[Any], UntrackedValue]
+
+SIDE_BY_SIDE = 12
 
 State = TypeVar("State")
 Result = TypeVar("Result")
@@ -46,16 +49,17 @@ class Step:
     state: dict[str, Any]
 
 
-async def in_lockstep(runs: Sequence[Awaitable[Step]]) -> list[Step]:
-    """Advance loaded threads side by side, which takes a quarter less CPU than one after another.
+async def in_lockstep(runs: Iterator[Awaitable[Step]]) -> list[Step]:
+    """Advance loaded threads a few side by side, which is cheaper than one, or all, at a time.
 
     All have stopped before a fault is raised.
     """
     steps = []
-    for step in await asyncio.gather(*runs, return_exceptions=True):
-        if isinstance(step, BaseException):
-            raise step
-        steps.append(step)
+    while some := list(islice(runs, SIDE_BY_SIDE)):
+        for step in await asyncio.gather(*some, return_exceptions=True):
+            if isinstance(step, BaseException):
+                raise step
+            steps.append(step)
     return steps
 
 

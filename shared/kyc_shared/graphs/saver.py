@@ -4,6 +4,7 @@ It writes the tables of `langgraph-checkpoint-postgres`, so the stock `AsyncPost
 set-up, history, time travel and pruning.
 """
 
+import inspect
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -184,6 +185,9 @@ class BufferedSaver(BaseCheckpointSaver[str]):
             # An exception's message may quote a document.
             safe = describe(value) if isinstance(value, BaseException) else value
             kept[task_id, WRITES_IDX_MAP.get(channel, index)] = task_path, channel, safe
+
+    # LangGraph asks for this at the start of every run, and working it out is slow.
+    aput_writes.__signature__ = inspect.signature(aput_writes)  # type: ignore[attr-defined]
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """The stock saver's form, so that it can fork these threads."""

@@ -26,6 +26,7 @@ async def run(platform: Platform) -> None:
             broker_credentials=_credentials(settings),
             broker_session_timeout=kafka.SESSION_TIMEOUT_MS / 1000,
             broker_heartbeat_interval=2,
+            producer_linger=0.5,  # a signal can wait, and sending each mark alone is costly
             datadir=folder,  # stays empty, because the tables are in memory
             store="memory://",
             table_standby_replicas=0,
