@@ -5,13 +5,17 @@ import json
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from bench.onboarding import growth, latency, load, peers
 from bench.onboarding.meter import memory_mb
 from tests.support.stack import Stack
 
+PATIENCE_S = 60
 COUNT_ACCOUNTS = "SELECT count(*) AS n FROM sandbox_accounts"
 
 figures: dict[str, object] = {}
@@ -53,44 +57,59 @@ def burst(stack: Stack, count: int, per_s: int = 1000) -> None:
     report("burst_offered_per_s", round(count / (time.monotonic() - started)))
     assert statuses.keys() <= {202, 429}, statuses
     # Wait for as long as accounts keep opening. Whatever is missing then is lost.
-    opened = -1
-    while opened != (opened := stack.sql(COUNT_ACCOUNTS)[0]["n"] - before):
-        time.sleep(5)
-    lost = statuses[202] - opened
+    lost, moved_at = statuses[202], time.monotonic()
+    while lost and time.monotonic() - moved_at < PATIENCE_S:
+        time.sleep(1)
+        if lost != (lost := before + statuses[202] - stack.sql(COUNT_ACCOUNTS)[0]["n"]):
+            moved_at = time.monotonic()
     report("burst", {"accepted": statuses[202], "refused": statuses[429], "lost": lost})
+
+
+def beside_stock(folder: Path, stack: Stack, count: int) -> None:
+    with peers.stock(folder) as stock:
+        ours, theirs = peers.in_turns(lambda: peers.ours(stack, count), lambda: stock(count // 2))
+    ratio = report_cpu("cpu_ms", ours) / report_cpu("stock_cpu_ms", theirs)
+    report("cpu_vs_stock", round(ratio, 2))
+
+
+def as_it_grows(folder: Path, large: Stack, stored: int, count: int) -> None:
+    with sandbox(folder / "small") as small:
+        growth.fill(small, 10_000)
+        growth.fill(large, stored)
+        few, many = peers.in_turns(*(partial(peers.ours, each, count) for each in (small, large)))
+    ratio = report_cpu(f"cpu_ms_{stored}_stored", many) / report_cpu("cpu_ms_10000_stored", few)
+    report("cpu_growth", round(ratio, 2))
+
+
+@contextmanager
+def sandbox(folder: Path) -> Iterator[Stack]:
+    with Stack(folder, "--sandbox", services=None) as stack:
+        load.onboard(stack, stack.info["intake_url"], peers.WARM_UP)
+        yield stack
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--applications", type=int, default=3000, help="in each CPU measurement")
+    parser.add_argument("--applications", type=int, default=1000, help="in each turn")
     parser.add_argument("--seconds", type=int, default=60, help="of sustained load")
     parser.add_argument("--stored", type=int, default=1_000_000, help="0 skips the growth test")
     options = parser.parse_args()
     count = options.applications
     with tempfile.TemporaryDirectory(prefix="kyc-bench-") as name:
         folder = Path(name)
-        stock = report_cpu("stock_cpu_ms", peers.stock(folder, count // 3))
         alone, dbos = peers.orchestrator_and_dbos(folder, count)
         ratio = report_cpu("orchestrator_cpu_ms", alone) / report_cpu("dbos_cpu_ms", dbos)
         report("cpu_vs_dbos", round(ratio, 2))
         median, cpu_s = latency.with_real_documents(folder)
         report("latency_real_ms", median)
         report("real_cpu_s", cpu_s)
-        with Stack(folder / "ours", "--sandbox", services=None) as stack:
-            load.onboard(stack, stack.info["intake_url"], peers.WARM_UP)
+        with sandbox(folder / "ours") as stack:
             report("latency_sandbox_ms", latency.with_sandbox_providers(stack))
-            spent, per_s = peers.ours(stack, count)
-            report("cpu_vs_stock", round(report_cpu("cpu_ms", spent) / stock, 2))
-            report("peak_per_s", round(per_s))
+            beside_stock(folder, stack, count)
             sustained(stack, options.seconds)
+            burst(stack, 3 * count)
             if options.stored:
-                growth.fill(stack, 10_000)
-                small = report_cpu("cpu_ms_10000_stored", peers.ours(stack, count)[0])
-            burst(stack, count)
-            if options.stored:
-                growth.fill(stack, options.stored)
-                large = report_cpu(f"cpu_ms_{options.stored}_stored", peers.ours(stack, count)[0])
-                report("cpu_growth", round(large / small, 2))
+                as_it_grows(folder, stack, options.stored, count)
     print(json.dumps(figures))
 
 
