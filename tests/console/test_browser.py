@@ -90,7 +90,7 @@ def test_what_an_analyst_wrote_survives_a_note_a_refusal_and_a_lost_claim(desk, 
     page.get_by_label("Reject").check()
     page.get_by_label("Justification").fill("The photo is glued on.")
     page.get_by_label("Add a note").fill(MARKUP)
-    page.get_by_role("button", name="Add").click()
+    page.get_by_role("button", name="Add", exact=True).click()
     expect(page.locator(".said")).to_have_text(MARKUP)
 
     record = page.get_by_role("button", name="Record the decision")

@@ -64,7 +64,8 @@ def test_a_passport_upside_down_on_a_table_passes_with_its_evidence_upright(chec
     found, codes = check(on_a_table(passport, random.Random(1), 195, 0.8))
     assert codes == []
     assert found.crops.keys() == {"portrait", "selfie_face", "mrz"}
-    assert found.cleared_parts == {"identity_document", "selfie"}
+    assert found.cleared_parts == {"selfie"}  # the table was not searched for an Aadhaar
+    assert check(passport)[0].cleared_parts == {"identity_document", "selfie"}
     zone_box, face_box = found.spots["mrz"].box, found.spots["portrait"].box
     assert zone_box.top > face_box.bottom
     assert zone_box.left < face_box.right < (zone_box.left + zone_box.right) / 2
