@@ -43,6 +43,7 @@ async def has_committed_everything(platform):
         kafka.new_consumer(platform.settings, None) as reader,
     ):
         offsets = await admin.list_consumer_group_offsets("kyc.signals")
+        offsets |= await admin.list_consumer_group_offsets("kyc.signal-marks")
         ours = [each for each in offsets if each.topic in ("kyc.applications", "kyc.signals-marks")]
         ends = await reader.end_offsets(ours)
     return ours and all(offsets[each].offset >= ends[each] for each in ours)

@@ -65,6 +65,7 @@ class Event(Generic[P]):
     topic: str
     body: bytes
     traceparent: str | None = None
+    time: datetime | None = None
 
 
 def encode(

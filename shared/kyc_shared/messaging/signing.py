@@ -91,9 +91,8 @@ class Signer:
         if data.route()[0] != topic:
             raise Rejected("wrong_topic")
         event_id = f"{_key_id(headers)}:{envelope.id}" if sender else envelope.id
-        return Event(
-            event_id, envelope.tenant, envelope.subject, data, topic, body, envelope.traceparent
-        )
+        tenant, subject, traceparent = envelope.tenant, envelope.subject, envelope.traceparent
+        return Event(event_id, tenant, subject, data, topic, body, traceparent, envelope.time)
 
     def _verify(
         self, topic: str, body: bytes, headers: Headers, senders: Mapping[str, Sender]

@@ -15,8 +15,7 @@ SURGE_BUCKET_S = 120
 RECENT_BUCKETS = 5
 BASELINE_BUCKETS = 180
 MAX_LINKED = 200
-# An event that counts holds one of these. The rest are skipped before they are verified or parsed.
-TELLTALES = (b'"signals"', b'"vendor_error"', b'"automatic":true')
+COUNTED = (ApplicationSubmitted, CustomerApproved, CheckCompleted)
 
 
 class Mark(TypedDict):
@@ -41,6 +40,10 @@ def marks_of(event: Event[Any]) -> list[Mark]:
         Mark(tenant=event.tenant, kind=kind, value=value, member=member)
         for kind, value in values.items()
     ]
+
+
+def key_of(mark: Mark) -> str:
+    return f"{mark['tenant']}/{mark['kind']}/{mark['value']}"
 
 
 def is_worth_a_case(kind: str, applications: int, policy: MonitoringPolicy) -> bool:

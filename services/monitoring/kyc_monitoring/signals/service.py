@@ -1,11 +1,13 @@
 """The signals service: a Faust app, embedded in our own event loop."""
 
+import asyncio
 import tempfile
 from typing import Any
 
 import faust
 from aiokafka.errors import KafkaError
 
+from kyc_monitoring.signals.marking import mark_events
 from kyc_monitoring.signals.windows import Windows
 from kyc_shared.errors import Unavailable
 from kyc_shared.loops import through_outages
@@ -17,8 +19,8 @@ NAME = "signals"
 
 
 async def run(platform: Platform) -> None:
-    settings, health = platform.settings, platform.health
-    health.expect(NAME)
+    settings = platform.settings
+    platform.health.expect(NAME)
     with tempfile.TemporaryDirectory(prefix="kyc-signals-") as folder:
         app = faust.App(
             kafka.group_id(NAME),
@@ -26,7 +28,7 @@ async def run(platform: Platform) -> None:
             broker_credentials=_credentials(settings),
             broker_session_timeout=kafka.SESSION_TIMEOUT_MS / 1000,
             broker_heartbeat_interval=2,
-            producer_linger=0.5,  # a signal can wait, and sending each mark alone is costly
+            producer_linger=0.5,  # a signal can wait, and the wait fills the next parcels
             datadir=folder,  # stays empty, because the tables are in memory
             store="memory://",
             table_standby_replicas=0,
@@ -36,16 +38,22 @@ async def run(platform: Platform) -> None:
             stream_recovery_delay=0,
             web_enabled=False,
         )
-        Windows(platform, app)
+        windows = Windows(platform, app)
         try:
             await app.start()
-            while not platform.stopping.is_set():
-                if app.should_stop:
-                    raise Unavailable("Faust stopped.")
-                health.beat(NAME, ready=not app.rebalancing)
-                await platform.pause(1)
+            async with asyncio.TaskGroup() as group:
+                group.create_task(mark_events(platform, windows.marks))
+                group.create_task(_watch(platform, app))
         finally:
             await app.stop()
+
+
+async def _watch(platform: Platform, app: faust.App) -> None:
+    while not platform.stopping.is_set():
+        if app.should_stop:
+            raise Unavailable("Faust stopped.")
+        platform.health.beat(NAME, ready=not app.rebalancing)
+        await platform.pause(1)
 
 
 async def _replication(settings: Settings) -> int:

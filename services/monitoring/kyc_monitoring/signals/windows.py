@@ -1,37 +1,32 @@
-"""Faust's windowed tables, and the two agents that fill them.
+"""Faust's windowed tables, and the agent that fills them from marks.
 
-Events become marks, which go round a topic keyed by the value that is counted, so that one worker
-sees all of a value however many run. Each table is rebuilt from its changelog at a restart.
+Each table is rebuilt from its changelog at a restart.
 """
 
 from typing import Any
 
 import faust
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from kyc_monitoring.signals import rules
-from kyc_monitoring.signals.rules import Mark
+from kyc_monitoring.signals.marking import PARCEL
+from kyc_monitoring.signals.rules import Mark, key_of
 from kyc_shared import alerts
-from kyc_shared.events import topics
 from kyc_shared.events.signals import SignalRaised
 from kyc_shared.loops import through_outages
-from kyc_shared.messaging.signing import Rejected
 from kyc_shared.platform import Platform
 from kyc_shared.policy.monitoring import MAX_SIGNAL_WINDOW_HOURS, MonitoringPolicy
 
-SOURCES = (topics.APPLICATIONS, topics.CHECK_RESULTS, topics.MONITORING)
 MARKS = "kyc.signals-marks"
 HOUR_S = 3600
 SURGE_BUCKETS = rules.RECENT_BUCKETS + rules.BASELINE_BUCKETS
-
-_MARK = TypeAdapter(Mark)
 
 
 class Windows:
     def __init__(self, platform: Platform, app: faust.App) -> None:
         self._platform = platform
         kept_s = MAX_SIGNAL_WINDOW_HOURS * HOUR_S
-        self._marks = app.topic(MARKS, internal=True, value_serializer="raw", retention=kept_s)
+        self.marks = app.topic(MARKS, internal=True, value_serializer="raw", retention=kept_s)
         self._sharers: Any = app.Table("sharers", default=list).tumbling(HOUR_S, expires=kept_s)
         self._counts: Any = app.Table("counts", default=int).tumbling(
             rules.SURGE_BUCKET_S, expires=rules.SURGE_BUCKET_S * SURGE_BUCKETS
@@ -39,36 +34,23 @@ class Windows:
         # An event can arrive twice, and a count could not tell.
         self._counted: Any = app.Table("counted", default=bool).tumbling(HOUR_S, expires=2 * HOUR_S)
         self._alerted_in: dict[str, object] = {}  # the bucket of each key's last alert
-        app.agent(app.topic(*SOURCES, value_serializer="raw"), name="read")(self._read)
-        app.agent(self._marks, name="count")(self._count)
-
-    async def _read(self, stream: Any) -> None:
-        async for each in stream.events():
-            message, body = each.message, each.message.value or b""
-            if not any(telltale in body for telltale in rules.TELLTALES):
-                continue
-            try:
-                event = self._platform.signer.open(message.topic, body, message.headers, {})
-            except Rejected:
-                continue  # the topic's own consumer reports it
-            for mark in rules.marks_of(event) if event else ():
-                await self._marks.send(
-                    key=_key(mark), value=_MARK.dump_json(mark), timestamp=message.timestamp
-                )
+        app.agent(self.marks, name="count")(self._count)
 
     async def _count(self, stream: Any) -> None:
         async for each in stream.events():
             try:
-                mark = _MARK.validate_json(each.message.value or b"")
+                parcel = PARCEL.validate_json(each.message.value or b"")
             except ValidationError:
                 continue
-            # Faust acknowledges an event whose agent raised, so an outage is waited out here.
-            policy = await through_outages(self._platform.policies.in_force, mark["tenant"])
-            count = self._count_surge if mark["kind"] in rules.SURGES else self._count_sharer
-            await count(mark, policy.monitoring)
+            for mark in parcel:
+                # Faust acknowledges an event whose agent raised, so an outage is waited out here.
+                policy = await through_outages(self._platform.policies.in_force, mark["tenant"])
+                count = self._count_surge if mark["kind"] in rules.SURGES else self._count_sharer
+                await count(mark, policy.monitoring)
 
     async def _count_sharer(self, mark: Mark, policy: MonitoringPolicy) -> None:
-        key, window = _key(mark), self._sharers[_key(mark)]
+        key = key_of(mark)
+        window = self._sharers[key]
         hours = range(policy.signal_window_hours, -1, -1)
         earlier = [member for hour in hours for member in window.delta(hour * HOUR_S)]
         if mark["member"] in earlier or len(earlier) >= rules.MAX_LINKED:
@@ -80,7 +62,8 @@ class Windows:
         self._sharers[key] = [*window.current(), mark["member"]]
 
     async def _count_surge(self, mark: Mark, policy: MonitoringPolicy) -> None:
-        key, seen = _key(mark), f"{_key(mark)}/{mark['member']}"
+        key = key_of(mark)
+        seen = f"{key}/{mark['member']}"
         if self._counted[seen].current() or self._counted[seen].delta(HOUR_S):
             return
         self._counted[seen] = True
@@ -108,10 +91,6 @@ class Windows:
         async with self._platform.transaction() as tx:
             detail = {"in_ten_minutes": recent, "usual": usual}
             alerts.raise_alert(tx, mark["tenant"], mark["kind"], mark["value"], **detail)
-
-
-def _key(mark: Mark) -> str:
-    return f"{mark['tenant']}/{mark['kind']}/{mark['value']}"
 
 
 def _total(window: Any, buckets_back: range) -> int:
