@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from kyc_shared.db import Pool
 from kyc_shared.errors import Invalid, NotFound, Unauthenticated
 from kyc_shared.ids import new_id
+from kyc_shared.messaging.batcher import Batcher
 from kyc_shared.messaging.transaction import Transaction
 
 Role = Literal["client", "bank", "analyst", "senior", "auditor", "admin"]
@@ -76,13 +77,25 @@ async def revoke_key(tx: Transaction, key_id: str, actor: str, tenant: str | Non
     tx.audit(owner, key_id, actor, "key.revoked")
 
 
-async def caller_for_key(pool: Pool, secret: str) -> Caller:
-    row = await pool.fetchrow(
-        "SELECT tenant, person, role, id, seen_by FROM api_keys "
-        "WHERE secret_hash = $1 AND revoked_at IS NULL",
-        hash_secret(secret),
-    )
-    if row is None:
+class Keys:
+    """Nothing is cached, so revoking is instant. Requests that overlap share one query."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._finder = pool, Batcher(self._find, limit=500)
+
+    async def caller(self, secret: str) -> Caller:
+        if found := await self._finder.submit(hash_secret(secret)):
+            return found
         raise Unauthenticated("This key is unknown or revoked.")
-    tenant, person, role, key_id, seen_by = row
-    return Caller(tenant, person, role, key_id, tuple(seen_by))
+
+    async def _find(self, hashes: list[bytes]) -> list[Caller | None]:
+        rows = await self._pool.fetch(
+            "SELECT secret_hash, tenant, person, role, id, seen_by FROM api_keys "
+            "WHERE secret_hash = ANY($1) AND revoked_at IS NULL",
+            hashes,
+        )
+        found = {
+            hashed: Caller(tenant, person, role, key_id, tuple(seen_by))
+            for hashed, tenant, person, role, key_id, seen_by in rows
+        }
+        return [found.get(hashed) for hashed in hashes]

@@ -20,7 +20,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kyc_shared import errors
-from kyc_shared.auth import Caller, Role, caller_for_key
+from kyc_shared.auth import Caller, Role
 from kyc_shared.db import is_outage
 from kyc_shared.platform import Platform
 from kyc_shared.rate_limits import LimitSettings, Load, RateLimiter, TooManyRequests
@@ -249,7 +249,7 @@ class _Require(SecurityBase):
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not key:
             raise errors.Unauthenticated("Send your key as `Authorization: Bearer KEY`.")
-        found = await caller_for_key(platform_of(request).pool, key.strip())
+        found = await platform_of(request).keys.caller(key.strip())
         request.app.state.rate_limiter.admit(found.key_id)
         if found.role not in self.roles:
             raise errors.Forbidden(f"This needs a key with the role {' or '.join(self.roles)}.")

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 import asyncpg
 
 from kyc_shared import db, loops
+from kyc_shared.auth import Keys
 from kyc_shared.errors import Invalid, Unavailable
 from kyc_shared.health import Health
 from kyc_shared.keyring import Keyring
@@ -29,7 +30,7 @@ class Platform:
         self.vault = Vault(pool, self.objects, self.keyring)
         self.signer = Signer(self.keyring, settings.environment)
         self.publisher = Publisher(settings, self.signer, pool)
-        self.policies = Policies(pool)
+        self.policies, self.keys = Policies(pool), Keys(pool)
         self.health = Health()
         self.stopping = asyncio.Event()
 

@@ -262,15 +262,14 @@ async def test_mcp_starts_and_reads_briefs_and_nothing_else(ana, briefing):
         assert (await client.call_tool("start_brief", {})).is_error
 
 
-async def test_mcp_calls_count_against_the_keys_rate(monkeypatch):
-    async def caller_for_key(pool, key):
+async def test_mcp_calls_count_against_the_keys_rate():
+    async def caller(key):
         return SimpleNamespace(key_id="key", role="analyst")
 
     def refuse(key_id):
         raise OverflowError(key_id)
 
-    monkeypatch.setattr("kyc_shared.http.caller_for_key", caller_for_key)
-    platform = SimpleNamespace(pool=None)
+    platform = SimpleNamespace(keys=SimpleNamespace(caller=caller))
     state = SimpleNamespace(platform=platform, rate_limiter=SimpleNamespace(admit=refuse))
     headers = [(b"authorization", b"Bearer key")]
     scope = {"type": "http", "headers": headers, "app": SimpleNamespace(state=state)}

@@ -9,7 +9,7 @@ import typer
 from kyc_cli.connected import Tenant, operator, with_platform
 from kyc_cli.output import Json, new_app, print_json, print_rows
 from kyc_cli.policies import read_usable_policy
-from kyc_shared.auth import DEFAULT_TENANT, caller_for_key
+from kyc_shared.auth import DEFAULT_TENANT
 from kyc_shared.platform import Platform
 from kyc_shared.policy import Policy, changes, differences
 
@@ -87,7 +87,7 @@ def propose(source: Source, key: Key, last: Last = DEFAULT_LAST, as_json: Json =
     """Backtest a policy for your key's tenant, and store it for a second person to approve."""
 
     async def work(platform: Platform) -> dict[str, Any]:
-        caller = await caller_for_key(platform.pool, key)
+        caller = await platform.keys.caller(key)
         tenant = changes.require_authority(caller)
         policy, report = await _backtest(platform, tenant, source, last, caller.person)
         async with platform.transaction() as tx:
@@ -104,11 +104,11 @@ def approve(version: str, key: Key, as_json: Json = False) -> None:
     """Put in force a version that someone else proposed. At a terminal it shows it, and asks."""
 
     async def read(platform: Platform) -> dict[str, Any]:
-        caller = await caller_for_key(platform.pool, key)
+        caller = await platform.keys.caller(key)
         return await changes.backtest_of(platform.pool, caller, version)
 
     async def work(platform: Platform) -> None:
-        caller = await caller_for_key(platform.pool, key)
+        caller = await platform.keys.caller(key)
         async with platform.transaction() as tx:
             await changes.approve(tx, platform.policies, caller, version)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command
 
 from kyc_orchestrator import steps, waits
 from kyc_orchestrator.router import next_step
@@ -67,19 +68,30 @@ AFTER_WAITING: dict[str, dict[Hashable, str]] = {
 }
 
 
-def _answered(state: State) -> str:
-    return state["next"]
+def _then_by_answer(
+    wait: Callable[[State], State], paths: dict[Hashable, str]
+) -> Callable[[State], Command[str]]:
+    """A conditional edge would do the same, but it reads the whole state again first."""
+
+    def node(state: State) -> Command[str]:
+        update = wait(state)
+        return Command(update=update, goto=paths[update["next"]])
+
+    return node
 
 
 def build() -> Graph:
     graph: StateGraph[Any, Any, Any, Any] = StateGraph(State)
     for node in NODES:
-        graph.add_node(node.__name__, inline(node))
+        name = node.__name__
+        if paths := AFTER_WAITING.get(name):
+            targets = tuple(dict.fromkeys(paths.values()))
+            graph.add_node(name, inline(_then_by_answer(node, paths)), destinations=targets)
+        else:
+            graph.add_node(name, inline(node))
     for source, target in EDGES:
         graph.add_edge(source, target)
     graph.add_conditional_edges("merge", inline(next_step), AFTER_MERGE)
-    for source, paths in AFTER_WAITING.items():
-        graph.add_conditional_edges(source, inline(_answered), paths)
     return graph.compile(name="onboarding")
 
 

@@ -192,3 +192,12 @@ CREATE TABLE list_changes (
     previous_version text,
     changed_at timestamptz NOT NULL DEFAULT now()
 );
+
+-- No query filters on these, and sampling them is most of what ANALYZE would cost.
+ALTER TABLE checkpoints ALTER checkpoint SET STATISTICS 0, ALTER metadata SET STATISTICS 0,
+    ALTER parent_checkpoint_id SET STATISTICS 0;
+ALTER TABLE checkpoint_blobs ALTER blob SET STATISTICS 0;
+ALTER TABLE checkpoint_writes ALTER blob SET STATISTICS 0;
+ALTER TABLE outbox ALTER body SET STATISTICS 0;
+ALTER TABLE vault_records ALTER sealed SET STATISTICS 0;
+ALTER TABLE audit_chain ALTER hash SET STATISTICS 0;
