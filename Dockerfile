@@ -1,5 +1,5 @@
 # One image for every service: `docker run IMAGE serve intake`.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY cli cli
@@ -12,7 +12,7 @@ ARG FACE_MODELS=yes
 RUN [ "$FACE_MODELS" = no ] || XDG_CACHE_HOME=/opt/kycflow/cache /opt/kycflow/bin/python -c \
     "from kyc_shared.face_models import ensure_face_models; ensure_face_models()"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/kycflow /opt/kycflow
 # All that a service writes goes under /tmp, so the rest of the image can be read-only.
 ENV PATH=/opt/kycflow/bin:$PATH \

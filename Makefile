@@ -1,14 +1,15 @@
-PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: install demo test lint format schemas pins bench chaos
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --quiet \
+# uv finds the Python in .python-version, or downloads it.
+.venv/installed: pyproject.toml constraints.txt .python-version
+	python3 -m venv .uv
+	.uv/bin/pip install --quiet --constraint constraints.txt uv
+	.uv/bin/uv venv --quiet --clear .venv
+	.uv/bin/uv pip install --python $(BIN)/python --compile-bytecode --quiet \
 		--constraint constraints.txt --group dev --editable .
 	touch $@
 
@@ -34,7 +35,7 @@ schemas: install
 	$(BIN)/kyc schemas schemas
 
 pins:
-	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --universal --upgrade \
 		--no-header --no-annotate --output-file constraints.txt
 
 bench: install

@@ -3,7 +3,7 @@
 import asyncio
 import getpass
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
@@ -11,8 +11,6 @@ from kyc_shared.auth import DEFAULT_TENANT
 from kyc_shared.platform import Platform, open_platform
 from kyc_shared.settings import Settings
 from kyc_shared.telemetry import configure_logs
-
-Result = TypeVar("Result")
 
 Tenant = Annotated[str, typer.Option(help=f"The tenant; `{DEFAULT_TENANT}` if you have only one.")]
 
@@ -22,7 +20,7 @@ def operator() -> str:
     return f"cli:{getpass.getuser()}"
 
 
-def with_platform(
+def with_platform[Result](
     work: Callable[[Platform], Awaitable[Result]], settings: Settings | None = None
 ) -> Result:
     """Events that the command leaves unpublished are sent by the orchestrator's sweep."""

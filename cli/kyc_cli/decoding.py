@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from kyc_cli.screening_options import with_progress
 from kyc_documents.decoders import Decoders
@@ -13,10 +12,8 @@ from kyc_screening.tables import file_faults
 from kyc_shared.errors import Invalid, KycError
 from kyc_shared.reasons import meaning
 
-Result = TypeVar("Result")
 
-
-async def decode_files(
+async def decode_files[Result](
     title: str, paths: Sequence[Path], reader: Callable[..., Result], *arguments: object
 ) -> dict[Path, Result | Unreadable]:
     """Call `reader(content, *arguments)` once for each file."""

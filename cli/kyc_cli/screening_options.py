@@ -4,15 +4,13 @@ import gc
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from kyc_screening import BadInput, Screener, read_list
 from kyc_screening.dates import DateOrder
 from kyc_shared.policy import Policy, read_policy
-
-Item = TypeVar("Item")
 
 Lists = Annotated[
     list[Path],
@@ -45,7 +43,7 @@ def load(
     return screener, policy
 
 
-def with_progress(items: Iterable[Item], label: str) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], label: str) -> Iterator[Item]:
     if not sys.stderr.isatty():
         yield from items
         return

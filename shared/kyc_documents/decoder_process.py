@@ -23,7 +23,7 @@ def framed(value: object) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
-def _listen(source: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
+def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
     """Input ends when the parent does, however that happens, and even in the middle of a call."""
     try:
         while header := source.read(LENGTH.size):

@@ -8,13 +8,10 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 from contextlib import suppress
-from typing import ParamSpec, Self, TypeVar
+from typing import Self
 
 from kyc_documents.decoder_process import LENGTH, framed
 from kyc_documents.errors import Unreadable
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 # A decoder gets none of the service's settings, which include its keys.
 _INHERITED = ("PATH", "PYTHONPATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TZ")
@@ -44,7 +41,7 @@ class Decoders:
         self._slots = asyncio.Semaphore(self.size)
         self._idle: list[Process] = []
 
-    async def run(
+    async def run[**Arguments, Result](
         self,
         function: Callable[Arguments, Result],
         *args: Arguments.args,
@@ -89,7 +86,7 @@ class Decoders:
                     await process.stdin.drain()
                     (size,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
                     reply = await process.stdout.readexactly(size)
-                except (ConnectionError, asyncio.IncompleteReadError):
+                except ConnectionError, asyncio.IncompleteReadError:
                     if await process.wait() == -signal.SIGPROF:
                         raise Unreadable("file_too_complex") from None
         except TimeoutError:

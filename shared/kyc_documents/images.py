@@ -15,6 +15,7 @@ PREVIEW_SIDE = 1600
 
 # Work is spread over processes, so that threads would only contend.
 cv2.setNumThreads(1)
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # it warns at each model's load
 
 
 def shrink(image: Pixels, longest: int) -> Pixels:

@@ -98,7 +98,7 @@ def _damage_as_unreadable() -> Iterator[None]:
     """Image decoders report a broken file with many kinds of exception."""
     try:
         yield
-    except (Unreadable, MemoryError):
+    except Unreadable, MemoryError:
         raise
     except Exception:
         raise Unreadable("file_damaged") from None

@@ -1,4 +1,4 @@
-"""Runs RapidOCR's PP-OCR models directly: on one thread, and only on what is asked for."""
+"""Runs RapidOCR's PP-OCR models directly, and only on what is asked for."""
 
 import importlib.util
 from functools import cache
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from kyc_documents.errors import DecoderFault
 from kyc_documents.images import Pixels
+from kyc_documents.networks import load_network
 
 LINE_HEIGHT = 48  # of the strips that the recogniser takes
 STEP = 8  # it gives one set of probabilities for every so many pixels along a strip
@@ -25,17 +26,11 @@ Scores = NDArray[Any]
 
 @cache
 def _session(job: str) -> Any:
-    import onnxruntime
-
     package = importlib.util.find_spec("rapidocr")
     path = Path(package.origin or "").with_name("models") / _FILES[job] if package else None
     if path is None or not path.exists():
         raise DecoderFault(f"The rapidocr package lacks {_FILES[job]}.")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # no two inputs have the same size
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return load_network(path)
 
 
 def _run(job: str, image: Pixels) -> Scores:

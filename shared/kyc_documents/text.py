@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 # A gap wider than this many line heights separates columns, not words.
 COLUMN_GAP = 1.0
@@ -30,11 +30,11 @@ class Box(NamedTuple):
         return (self.top + self.bottom) / 2
 
     @classmethod
-    def around(cls, boxes: Iterable["Box"]) -> "Box":
+    def around(cls, boxes: Iterable[Box]) -> Box:
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
 
-    def as_fractions(self, width: float, height: float) -> "Box":
+    def as_fractions(self, width: float, height: float) -> Box:
         """The same box, from 0 to 1 across and down a page of this size."""
         sizes = (width, height, width, height)
         edges = (min(max(edge / size, 0), 1) for edge, size in zip(self, sizes, strict=True))
@@ -66,10 +66,7 @@ class TextPage:
         return [line for row in rows_of(self.words) for line in lines_of(row)]
 
 
-Placed = TypeVar("Placed", bound=Text)
-
-
-def rows_of(texts: Iterable[Placed]) -> list[list[Placed]]:
+def rows_of[Placed: Text](texts: Iterable[Placed]) -> list[list[Placed]]:
     """Group what stands at one height: rows from the top, each from the left."""
     rows: list[list[Placed]] = []
     for text in sorted(texts, key=lambda each: each.box.middle):

@@ -53,7 +53,7 @@ def _span(text: str, order: DateOrder | None) -> Birth:
         return Birth.of(*_year_month_day(text, order))
     except BadInput:
         raise
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         raise BadInput(f"{text!r} is not a date; write it as YYYY-MM-DD") from None
 
 

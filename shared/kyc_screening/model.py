@@ -31,7 +31,7 @@ class Birth(NamedTuple):
     approximate: bool = False
 
     @classmethod
-    def of(cls, year: int, month: int | None = None, day: int | None = None) -> "Birth":
+    def of(cls, year: int, month: int | None = None, day: int | None = None) -> Birth:
         if not month:
             return cls(date(year, 1, 1), date(year, 12, 31))
         last = day or calendar.monthrange(year, month)[1]
@@ -48,7 +48,7 @@ class Birth(NamedTuple):
         return "about " * self.approximate + " to ".join(dict.fromkeys(ends))
 
     @classmethod
-    def unpack(cls, packed: list[Any]) -> "Birth":
+    def unpack(cls, packed: list[Any]) -> Birth:
         return cls(date.fromisoformat(packed[0]), date.fromisoformat(packed[1]), packed[2])
 
 
@@ -88,7 +88,7 @@ class Entry(NamedTuple):
         return _pack(self)
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Entry":
+    def unpack(cls, packed: bytes) -> Entry:
         id_, names, type_, kind, births, nations, gender, numbers, programs, remarks, former = (
             orjson.loads(packed)
         )
@@ -139,7 +139,7 @@ class Subject(NamedTuple):
         return _pack(self)
 
     @classmethod
-    def unpack(cls, packed: bytes | str) -> "Subject":
+    def unpack(cls, packed: bytes | str) -> Subject:
         name, type_, born, nationalities, gender, identifiers = orjson.loads(packed)
         if born:
             born = date.fromisoformat(born) if isinstance(born, str) else Birth.unpack(born)

@@ -33,6 +33,6 @@ class Watchlist:
         return b"\n".join(entry.pack() for entry in self.entries)
 
     @classmethod
-    def unpack(cls, name: str, packed: bytes) -> "Watchlist":
+    def unpack(cls, name: str, packed: bytes) -> Watchlist:
         with bulk_load():
             return cls(name, map(Entry.unpack, io.BytesIO(packed)))

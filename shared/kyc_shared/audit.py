@@ -173,6 +173,6 @@ async def _read_head(platform: Platform, name: str) -> tuple[int, bytes]:
         position, chain_hash = head["position"], bytes.fromhex(head["hash"])
         signature = base64.b64decode(head["signature"])
         platform.keyring.public_key.verify(signature, _head_message(position, chain_hash))
-    except (InvalidSignature, ValueError, KeyError, TypeError):
+    except InvalidSignature, ValueError, KeyError, TypeError:
         raise BrokenChain(f"{name} is not a head that this install signed.") from None
     return position, chain_hash

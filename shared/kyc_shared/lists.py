@@ -81,7 +81,7 @@ async def read_entries(objects: Objects, stored: ListVersion) -> Watchlist:
 
     try:
         return await asyncio.to_thread(unpack, await objects.get(stored.path))
-    except (NotFound, ValueError, zlib.error):
+    except NotFound, ValueError, zlib.error:
         message = f"The stored copy of the list {stored.name} is damaged. Import it again."
         raise ListsUnusable("list_damaged", message) from None
 

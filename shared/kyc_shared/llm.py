@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
@@ -19,7 +19,6 @@ from kyc_shared.errors import Invalid, KycError, Unavailable
 from kyc_shared.settings import KycSettings
 
 Purpose = Literal["map", "reduce", "case_brief"]
-Shape = TypeVar("Shape", bound=BaseModel)
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 FOREIGN_VARIABLES = ("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")
@@ -65,7 +64,7 @@ class ModelSettings(KycSettings):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer(Generic[Shape]):
+class Answer[Shape: BaseModel]:
     value: Shape
     input_tokens: int  # as the server counted them
     output_tokens: int
@@ -82,7 +81,7 @@ class Model:
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
 
-    async def ask(
+    async def ask[Shape: BaseModel](
         self, instructions: str, data: str, shape: type[Shape], max_tokens: int = 1024
     ) -> Answer[Shape]:
         """Ask once. `instructions` are ours; all that came from outside goes in `data`."""
@@ -130,7 +129,7 @@ class Model:
                         address, body={"model": self.name, **body}, cast_to=object
                     )
                 return len(reply["tokens"]) if "tokens" in reply else int(reply["input_tokens"])
-            except (ModelFailed, KeyError, TypeError):
+            except ModelFailed, KeyError, TypeError:
                 continue
         return None
 

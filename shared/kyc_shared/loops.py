@@ -3,22 +3,18 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import ParamSpec, TypeVar
 
 import structlog
 
 from kyc_shared.db import is_outage
 from kyc_shared.telemetry import describe
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
 MAX_PAUSE_S = 2.0
 
 log = structlog.get_logger()
 
 
-async def through_outages(
+async def through_outages[**Arguments, Result](
     call: Callable[Arguments, Awaitable[Result]], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Call until the database or object store is back. Other faults are raised."""

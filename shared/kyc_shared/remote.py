@@ -146,11 +146,11 @@ class Remote:
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES:
                         raise NoAnswer("reply_too_large")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
+        except httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError:
             raise NotTaken("unreachable") from None
         except TimeoutError:
             raise NoAnswer("timeout") from None
-        except (httpx.HTTPError, OSError):
+        except httpx.HTTPError, OSError:
             raise NoAnswer("connection_lost") from None
         status, wait_s = response.status_code, retry_after_s(response.headers.get("retry-after"))
         if status in (401, 403):

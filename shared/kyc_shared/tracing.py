@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kyc_shared.tracer import Tracer
 
-_tracer: "Tracer | None" = None
+_tracer: Tracer | None = None
 _NO_SPAN = nullcontext(None)
 
 

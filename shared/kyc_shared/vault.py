@@ -5,7 +5,7 @@ database, so that they commit with the work that made them; its files go to the 
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -37,7 +37,6 @@ LEFT JOIN vault_records r ON r.owner = k.owner AND r.ref = t.ref
 ORDER BY n
 """
 
-Kind = TypeVar("Kind", bound=str)
 Wanted = tuple[str, str, str | None]  # tenant, owner, and the reference of a record to bring
 
 
@@ -49,7 +48,7 @@ class Box:
     """One owner's part of the vault. What is added to it is kept once `store` commits."""
 
     def __init__(
-        self, vault: "Vault", tenant: str, owner: str, key: bytes, *, new: bool = False
+        self, vault: Vault, tenant: str, owner: str, key: bytes, *, new: bool = False
     ) -> None:
         self.tenant, self.owner = tenant, owner
         self._vault, self._cipher = vault, AESGCM(key)
@@ -86,7 +85,7 @@ class Box:
             raise NotFound(f"The vault has no record {ref}.")
         return orjson.loads(self.unseal(ref, sealed))
 
-    async def put_files(self, files: Mapping[Kind, bytes]) -> dict[Kind, str]:
+    async def put_files[Kind: str](self, files: Mapping[Kind, bytes]) -> dict[Kind, str]:
         """Store files by kind, now, and return their references by kind.
 
         Each object costs a flush or a request, so the files share one. They are sealed apart, and

@@ -9,7 +9,7 @@ from kyc_screening import BadInput, Birth, Entry, Identifier, Name, Screener, Su
 
 def entry(*names, id_="1", **details):
     strengths = ["primary", *["strong"] * len(names)]
-    return Entry(id_, tuple(map(Name, names, strengths)), **details)
+    return Entry(id_, tuple(map(Name, names, strengths, strict=False)), **details)
 
 
 def hits(subject, *entries, threshold=0.8):

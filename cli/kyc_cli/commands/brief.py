@@ -45,7 +45,7 @@ def brief(
         raise Invalid(f"{out}: --out would overwrite one of the reports.")
     try:
         edit = edited.read_text(encoding="utf-8-sig") if edited else None
-    except (OSError, UnicodeDecodeError):
+    except OSError, UnicodeDecodeError:
         raise Invalid(f"{edited}: cannot be read as UTF-8 text.") from None
     draft, tokens = asyncio.run(_write(files, focus, edit))
     if all(each["status"] == "failed" for each in draft.coverage):
@@ -80,7 +80,7 @@ def _files_in(path: Path) -> list[Path]:
     return [path]
 
 
-async def _write(files: list[Path], focus: str, edit: str | None) -> tuple["Draft", dict[str, Any]]:
+async def _write(files: list[Path], focus: str, edit: str | None) -> tuple[Draft, dict[str, Any]]:
     from rich.console import Console
     from rich.progress import Progress
 

@@ -55,7 +55,7 @@ def read_bill(
     refuse_bad_files(results)
 
 
-def _claim(path: Path, policy: str) -> "Claim":
+def _claim(path: Path, policy: str) -> Claim:
     from pydantic import ValidationError
 
     from kyc_checks.address.claims import claim_of
@@ -77,12 +77,12 @@ def _claim(path: Path, policy: str) -> "Claim":
     return claim
 
 
-def _read(reading: "Reading") -> dict[str, Any]:
+def _read(reading: Reading) -> dict[str, Any]:
     block = next(iter(reading.bill.blocks), None)
     return _fields(reading.bill, block) | {"reason_codes": [reading.fault] if reading.fault else []}
 
 
-def _checked(examined: "Examined", claim: "Claim") -> dict[str, Any]:
+def _checked(examined: Examined, claim: Claim) -> dict[str, Any]:
     from kyc_checks.address.local import conclude
 
     report = conclude(examined, claim)
@@ -93,7 +93,7 @@ def _checked(examined: "Examined", claim: "Claim") -> dict[str, Any]:
     }
 
 
-def _fields(bill: "Bill", block: "Block | None") -> dict[str, Any]:
+def _fields(bill: Bill, block: Block | None) -> dict[str, Any]:
     return {
         "name": block and block.name.text.strip(" ,"),
         "address": block and [line.text.strip(" ,") for line in block.address],

@@ -33,7 +33,7 @@ def add(
         raise Invalid("A sender's name has letters, digits and dashes, and is not kycflow's own.")
     try:
         key = serialization.load_pem_public_key(public_key.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         key = None
     if not isinstance(key, Ed25519PublicKey):
         raise Invalid(f"{public_key}: not an Ed25519 public key in PEM form.")

@@ -184,7 +184,8 @@ def _light(relief: Plane, side: float) -> Plane:
 
 def _edge(inside: Plane, softness: float) -> Plane:
     """1 where `inside` is positive and 0 where it is negative, with a soft border."""
-    return np.clip(inside / softness + 0.5, 0, 1)
+    edge: Plane = np.clip(inside / softness + 0.5, 0, 1)
+    return edge
 
 
 def _oval(x: Plane, y: Plane, half_width: float, half_height: float, power: float = 2) -> Plane:

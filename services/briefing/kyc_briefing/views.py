@@ -31,7 +31,7 @@ class BriefSummary(BaseModel):
     updated_at: datetime
 
     @classmethod
-    def of(cls, brief: Brief, title: str) -> "BriefSummary":
+    def of(cls, brief: Brief, title: str) -> BriefSummary:
         progress = brief.progress if brief.status == "working" else None
         return cls(**{**vars(brief), "title": title, "case": brief.case_id, "progress": progress})
 

@@ -51,7 +51,7 @@ class Worker:
         self._engine: Engine | None = None
         self._opening = asyncio.Lock()
 
-    async def engine(self) -> "Engine":
+    async def engine(self) -> Engine:
         async with self._opening:
             if self._engine is None:
                 module = await asyncio.to_thread(importlib.import_module, "kyc_briefing.engine")

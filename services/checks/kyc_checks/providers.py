@@ -5,7 +5,7 @@ import pkgutil
 import random
 import time
 from datetime import timedelta
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import structlog
 
@@ -15,8 +15,6 @@ from kyc_shared.errors import Invalid, KycError
 from kyc_shared.events.checks import Check
 from kyc_shared.metrics import PROVIDER_FAULTS, PROVIDER_RETRIES, PROVIDER_SECONDS
 from kyc_shared.platform import Platform
-
-Report = TypeVar("Report", covariant=True)
 
 FIRST_PAUSE_S = 0.25
 MAX_PAUSE_S = 10.0
@@ -56,7 +54,7 @@ class Pending(ProviderFault):
         self.waited, self.poll_s = waited, poll_s
 
 
-class Provider(Protocol[Report]):
+class Provider[Report](Protocol):
     concurrency: int
 
     async def examine(self, job: Job) -> Report:
@@ -64,7 +62,7 @@ class Provider(Protocol[Report]):
         ...
 
 
-class Providers(Generic[Report]):
+class Providers[Report]:
     """One check's providers, each made when the policy first names it."""
 
     def __init__(self, platform: Platform, check: Check) -> None:

@@ -55,7 +55,7 @@ async def amend(
                 detail = {"key": caller.key_id, "inputs": inputs.model_dump()}
                 tx.audit(tenant, application_id, caller.person, "application.amended", **detail)
             status = await read_status(platform, tenant, application_id, tx.db)
-    except (Conflict, Invalid):
+    except Conflict, Invalid:
         await box.delete_files(documents.values())
         raise
     if before is None:

@@ -4,21 +4,18 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 QUICK_S = 0.03
 
 
 @dataclass(frozen=True)
-class _Known(Generic[Value]):
+class _Known[Value]:
     value: Value
     at: float
     cost_s: float
 
 
-class Reuse(Generic[Value]):
+class Reuse[Value]:
     """What is quick to count is always fresh. The rest is reused for `factor` times as long as it
     took, and is then counted again behind the page."""
 

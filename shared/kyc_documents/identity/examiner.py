@@ -55,7 +55,7 @@ class Examination:
     cleared_parts: set[str] = field(default_factory=set)  # searched throughout, and need no mask
     portrait: Subject | None = None
 
-    def with_selfie(self, selfie: "Examination") -> "Examination":
+    def with_selfie(self, selfie: Examination) -> Examination:
         facts = replace(
             self.facts,
             face_similarity=selfie.facts.face_similarity,

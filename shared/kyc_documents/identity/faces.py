@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from kyc_documents.images import Pixels, Points, corners, grey, moved, rotate, shrink
+from kyc_documents.networks import load_network
 from kyc_documents.recogniser import Scores
 
 MIN_SCORE = 0.8
@@ -48,7 +49,7 @@ class Face:
     features: Scores  # of unit length
     aligned: Pixels  # grey, 112 pixels square
 
-    def similarity(self, other: "Face") -> float:
+    def similarity(self, other: Face) -> float:
         return round(float(self.features @ other.features), 4)
 
 
@@ -77,11 +78,10 @@ def describe(image: Pixels, sighting: Sighting, models: FaceModels) -> Face:
     # SFace's alignment does not average pixels, so give it the face near its final size.
     view, back = upright(image, sighting, round(min(sighting.width, 110) * 2.4), margin=2.4)
     row = np.r_[0, 0, 0, 0, moved(landmarks, cv2.invertAffineTransform(back)).ravel(), 1]
-    recogniser = _recogniser(models.recogniser)
     # Many portraits are printed in grey, and faces compare better when both are.
-    aligned = grey(recogniser.alignCrop(view, row.astype(np.float32)))
+    aligned = grey(_aligner(models.recogniser).alignCrop(view, row.astype(np.float32)))
     aligned = cv2.normalize(aligned, aligned, 0, 255, cv2.NORM_MINMAX)
-    features = recogniser.feature(cv2.cvtColor(aligned, cv2.COLOR_GRAY2BGR))[0]
+    features = _features(aligned, models.recogniser)
     return Face(features / np.linalg.norm(features), aligned)
 
 
@@ -157,11 +157,20 @@ def _top_score(sightings: list[Sighting]) -> float:
     return max((each.score for each in sightings), default=0)
 
 
+def _features(aligned: Pixels, path: Path) -> Scores:
+    """The file still lists its old weights as inputs: OpenCV 5 cannot run it, and none is read."""
+    network = load_network(path)
+    unread = {each.name: np.empty(each.shape, np.float32) for each in network.get_inputs()}
+    image = cv2.dnn.blobFromImage(cv2.cvtColor(aligned, cv2.COLOR_GRAY2BGR))
+    features: Scores = network.run(None, unread | {"data": image})[0][0]
+    return features
+
+
 @cache
 def _detector(path: Path) -> cv2.FaceDetectorYN:
     return cv2.FaceDetectorYN.create(str(path), "", (320, 320), MIN_SCORE)
 
 
 @cache
-def _recogniser(path: Path) -> cv2.FaceRecognizerSF:
+def _aligner(path: Path) -> cv2.FaceRecognizerSF:
     return cv2.FaceRecognizerSF.create(str(path), "")

@@ -137,7 +137,7 @@ def _fills(
 
 def _shortens(whole: Words, short: Words) -> bool:
     """Issuers cut words short, down to initials, and drop the last ones."""
-    return 0 < len(short) <= len(whole) and all(map(str.startswith, whole, short))
+    return 0 < len(short) <= len(whole) and all(map(str.startswith, whole, short, strict=False))
 
 
 def _divided(given_names: str, family_name: str) -> list[tuple[Words, Words]]:

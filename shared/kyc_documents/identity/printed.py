@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import TypeVar
 
 from kyc_documents.address.dates import dates_in, readings
 from kyc_documents.address.layout import Layout
@@ -13,8 +12,6 @@ from kyc_documents.address.words import folded, squeezed
 from kyc_documents.identity import aadhaar
 from kyc_documents.identity.model import DocumentType, Identity
 from kyc_documents.text import Box, Text
-
-Value = TypeVar("Value")
 
 # In order, since a PAN card or a visa may mention a passport or an Aadhaar.
 _TITLES: dict[DocumentType, str] = {
@@ -64,7 +61,7 @@ def read_print(lines: list[Text], height: float) -> Printed:
     is_american = re.search(_AMERICAN, folded(" ".join(line.text for line in lines)))
     day_in = partial(_date, month_first=bool(is_american))
 
-    def field(name: str, label: str, parse: Callable[[str], Value | None]) -> Value | None:
+    def field[Value](name: str, label: str, parse: Callable[[str], Value | None]) -> Value | None:
         """The value after a label: on its line, else to its right, else below it."""
         for line in layout.lines:
             if found := re.search(label, folded(line.text)):

@@ -36,7 +36,7 @@ class Line:
     def pitch(self) -> float:
         return float(np.linalg.norm(self.centres[-1] - self.centres[0])) / (len(self) - 1)
 
-    def turned(self) -> "Line":
+    def turned(self) -> Line:
         return replace(self, centres=self.centres[::-1], down=-self.down)
 
     def strip(self, image: Pixels, cell_width: float, height: int, fill: float) -> Pixels:

@@ -67,4 +67,4 @@ def _is_slip(born: Birth, listed: Birth) -> bool:
     if a.year != b.year and a.day != b.day:
         return False
     exchanged = (a.year, a.month, a.day) == (b.year, b.day, b.month)
-    return exchanged or sum(map(str.__ne__, a.isoformat(), b.isoformat())) == 1
+    return exchanged or sum(map(str.__ne__, a.isoformat(), b.isoformat(), strict=True)) == 1

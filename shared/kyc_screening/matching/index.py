@@ -7,7 +7,6 @@ finds it. The rule is the same from both sides, so the index may hold listed nam
 
 from collections.abc import Hashable
 from itertools import chain
-from typing import TypeAlias
 
 from kyc_screening.matching.names import MINOR_ROLES, Form
 from kyc_screening.matching.words import Word, joint_likeness, likeness
@@ -46,7 +45,7 @@ class Shelves(dict[Hashable, int | list[int]]):
         return [] if held is None else held if isinstance(held, list) else [held]
 
 
-_Near: TypeAlias = tuple[list[_Postings], list[int]]  # words, and names that need no second pair
+type _Near = tuple[list[_Postings], list[int]]  # words, and names that need no second pair
 
 
 class NameIndex:

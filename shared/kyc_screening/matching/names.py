@@ -71,7 +71,7 @@ def person_form(written: list[str], *, listed: bool) -> Form | None:
         texts, given = (family + rest, at + len(rest)) if is_suffix else (rest + family, len(rest))
     if not texts:
         return None
-    kinds = "".join(map(_minor_words().get, texts, "w" * len(texts)))
+    kinds = "".join(map(_minor_words().get, texts, "w" * len(texts), strict=True))
     roles, main = _person_roles(kinds, given, len(texts) > 2 and is_patronymic(texts[-1]))
     words = tuple(map(word, texts))
     # A listed name of one common word would otherwise be compared with all who bear it.

@@ -1,7 +1,6 @@
 """Screens a subject against lists, or an entry against many subjects. Both give the same hits."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from kyc_screening.errors import BadInput
@@ -20,7 +19,6 @@ from kyc_screening.model import Entry, Hit, Subject
 from kyc_screening.watchlist import Watchlist
 
 DEFAULT_THRESHOLD = weights.BALANCE
-Key = TypeVar("Key", bound=Hashable)
 
 
 def compare(
@@ -114,7 +112,7 @@ class Screener:
         return hits
 
 
-class SubjectIndex(Generic[Key]):
+class SubjectIndex[Key: Hashable]:
     """Many subjects, each under a key of the caller's, to be matched against single entries."""
 
     def __init__(self) -> None:

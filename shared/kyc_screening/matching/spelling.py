@@ -57,7 +57,7 @@ def _with(found: tuple[str, ...], reading: str) -> tuple[str, ...]:
 
 def _read(pieces: list[str], sounds: dict[str, str]) -> str:
     """Doubled letters are single, "ye" is "e", and an h after the last vowel is silent."""
-    reading = "".join(map(sounds.get, pieces, pieces)) if len(pieces) > 1 else pieces[0]
+    reading = "".join([sounds.get(one, one) for one in pieces]) if len(pieces) > 1 else pieces[0]
     while double := _DOUBLE.search(reading):
         reading = reading.replace(double[0], double[1])
     if "ie" in reading:

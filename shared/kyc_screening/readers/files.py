@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from kyc_screening.dates import DateOrder, parse_date
 from kyc_screening.errors import BadInput
@@ -16,7 +16,7 @@ from kyc_screening.tables import MAX_TABLE_BYTES, csv_rows, decode
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
-Element: TypeAlias = "_Element"
+type Element = "_Element"
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         try:
             zipped = file.peek(2).startswith(b"\x1f\x8b")
             yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
-        except (EOFError, zlib.error):
+        except EOFError, zlib.error:
             raise BadInput(f"{path}: the compressed file is truncated or damaged") from None
 
 

@@ -70,7 +70,7 @@ def _apply(path: Path, base: Watchlist | None) -> list[Entry]:
             raise BadInput(f"{path}: row {number}: {error}") from None
         except orjson.JSONDecodeError:
             raise BadInput(f"{path}: row {number}: the JSON is truncated or damaged") from None
-        except (KeyError, TypeError, AttributeError):
+        except KeyError, TypeError, AttributeError:
             raise BadInput(f"{path}: row {number}: not a FollowTheMoney entity") from None
     return [_with_links(entry, linked) for entry in entries.values()]
 

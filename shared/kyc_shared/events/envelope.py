@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import orjson
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from kyc_shared.settings import Environment
 
-EVENT_TYPES: dict[str, type["Payload"]] = {}
+EVENT_TYPES: dict[str, type[Payload]] = {}
 
 # Too narrow to hold a sentence, so that free text cannot reach an event by mistake.
 Code = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$")]
@@ -51,11 +51,8 @@ class Envelope(Compact):
     data: dict[str, Any]
 
 
-P = TypeVar("P", bound=Payload, covariant=True)
-
-
 @dataclass(frozen=True, slots=True)
-class Event(Generic[P]):
+class Event[P: Payload]:
     """A verified event. `subject` names its thread: events of one subject never run together."""
 
     id: str

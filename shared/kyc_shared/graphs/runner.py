@@ -5,7 +5,7 @@ import functools
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from langgraph.channels import UntrackedValue
 from langgraph.graph.state import CompiledStateGraph
@@ -21,11 +21,8 @@ Effects = Annotated[list[Any], UntrackedValue]
 
 SIDE_BY_SIDE = 12
 
-State = TypeVar("State")
-Result = TypeVar("Result")
 
-
-def inline(rule: Callable[[State], Result]) -> Callable[..., Awaitable[Result]]:
+def inline[State, Result](rule: Callable[[State], Result]) -> Callable[..., Awaitable[Result]]:
     """Run a plain function as a node or router in the event loop, not on a thread of its own."""
 
     @functools.wraps(rule)

@@ -2,15 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
 
 from kyc_shared.db import is_outage
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-class Batcher(Generic[Item, Result]):
+class Batcher[Item, Result]:
     """Runs `work` on whatever is waiting, and never waits to fill a batch.
 
     A batch that fails is run again item by item, so that a fault reaches only its own caller.

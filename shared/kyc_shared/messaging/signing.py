@@ -110,7 +110,7 @@ class Signer:
                 self._keyring.public_key.verify(signature, message)
             elif not hmac.compare_digest(signature, self._mac(message)):
                 raise InvalidSignature
-        except (InvalidSignature, ValueError):
+        except InvalidSignature, ValueError:
             raise Rejected("bad_signature") from None
         return None
 

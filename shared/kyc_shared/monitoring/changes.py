@@ -60,7 +60,7 @@ async def read_changes(objects: Objects, after: ListVersion, previous: str) -> C
     """From their own small object, so that a rescreen need not wait for a whole list to load."""
     try:
         parts = orjson.loads(zlib.decompress(await objects.get(changes_path(after, previous))))
-    except (NotFound, zlib.error):
+    except NotFound, zlib.error:
         before = await read_entries(objects, after._replace(version=previous))
         return await asyncio.to_thread(compare_versions, before, await read_entries(objects, after))
     return Changes(*([Entry.unpack(line.encode()) for line in part] for part in parts))

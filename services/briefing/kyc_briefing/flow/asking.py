@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
-from typing import Literal, TypeVar
+from typing import Literal
 
 from kyc_briefing import meters
 from kyc_briefing.flow.desk import Desk
@@ -12,7 +12,6 @@ from kyc_shared import llm
 from kyc_shared.llm import Model, ModelAway, ModelFailed, Shape
 
 Purpose = Literal["map", "reduce"]
-Result = TypeVar("Result")
 
 ATTEMPTS = 5
 MAX_PAUSE_S = 60
@@ -30,7 +29,7 @@ class Models:
         self.slots = asyncio.Semaphore(settings.brief_concurrency)
 
     @classmethod
-    def configured(cls) -> "Models":
+    def configured(cls) -> Models:
         return cls(BriefSettings.load(), llm.configured("map"), llm.configured("reduce"))
 
 
@@ -77,7 +76,7 @@ class Asker:
         """By the reduce model's own tokenizer, wherever its server offers that."""
         try:
             counted = await self._retrying(lambda: self._model("reduce").count_tokens(text))
-        except (ModelAway, ModelFailed):
+        except ModelAway, ModelFailed:
             counted = None
         return len(text.encode()) // 2 if counted is None else counted
 
@@ -86,7 +85,7 @@ class Asker:
         assert model
         return model
 
-    async def _retrying(self, call: Callable[[], Awaitable[Result]]) -> Result:
+    async def _retrying[Result](self, call: Callable[[], Awaitable[Result]]) -> Result:
         # Not LangGraph's RetryPolicy: when that gives up, it cancels the sections beside this one.
         for attempt in range(ATTEMPTS - 1):
             try:

@@ -115,7 +115,7 @@ class Measure:
     share_scale: int | None = None  # where numbers of shares have another
     currency: str | None = None
 
-    def over(self, outer: "Measure") -> "Measure":
+    def over(self, outer: Measure) -> Measure:
         scale = outer.scale if self.scale is None else self.scale
         shares = outer.share_scale if self.share_scale is None else self.share_scale
         return Measure(scale, shares, self.currency or outer.currency)

@@ -61,7 +61,7 @@ class When:
     quarter: int | None = None  # the quarter of the financial year in which it ended
     fiscal: bool | None = None  # the year is the financial year's name
 
-    def over(self, outer: "When") -> "When":
+    def over(self, outer: When) -> When:
         """This, with whatever it leaves open taken from a wider heading."""
         if outer == NEVER:
             return self

@@ -94,7 +94,7 @@ class Report:
     version: int = LEDGER_VERSION  # a stored ledger is never rebuilt: briefs refer into it
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Report":
+    def from_json(cls, data: dict[str, Any]) -> Report:
         figures = [Figure(**{**f, "period": Period(**f["period"])}) for f in data["figures"]]
         sections = [Section(**each) for each in data["sections"]]
         passages = [Passage(**each) for each in data["passages"]]

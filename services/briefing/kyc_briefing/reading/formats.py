@@ -45,5 +45,5 @@ def read(content: bytes, name: str) -> Reading:
 def _decoded(content: bytes, encoding: str) -> str:
     try:
         return content.decode(encoding)
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise Unreadable("report_not_utf8") from None

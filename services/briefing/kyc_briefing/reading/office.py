@@ -31,7 +31,7 @@ def read_office(content: bytes) -> Reading:
                 return _word_document(archive)
             if "xl/workbook.xml" in archive.namelist():
                 return Reading(_workbook(content, archive))
-    except (Unreadable, MemoryError):
+    except Unreadable, MemoryError:
         raise
     except Exception:  # zip, zlib, XML and the workbook reader each have their own
         raise Unreadable("file_damaged") from None

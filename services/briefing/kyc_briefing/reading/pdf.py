@@ -119,13 +119,13 @@ def _picture_boxes(page: pypdfium2.PdfPage) -> Iterator[Box]:
         yield Box(min(across), min(down), max(across), max(down))
 
 
-def _pixels(pdf: pypdfium2.PdfDocument, number: int) -> "Pixels":
+def _pixels(pdf: pypdfium2.PdfDocument, number: int) -> Pixels:
     with closing(open_page(pdf, number)) as page:
         pixels: Pixels = page.render(scale=SCAN_SIDE / max(page.get_size())).to_numpy()[:, :, :3]
         return pixels.copy()
 
 
-def _scan(pdf: pypdfium2.PdfDocument, number: int) -> "Scan":
+def _scan(pdf: pypdfium2.PdfDocument, number: int) -> Scan:
     from kyc_documents.ocr import Scan
 
     return Scan(_pixels(pdf, number), DETECT_SIDE)

@@ -26,7 +26,7 @@ class Document:
     problem: str | None = None  # a reason code, if there is no report
     same_as: str | None = None  # an earlier document with the same bytes, which stands for it
 
-    def figures(self) -> Iterator["Cited"]:
+    def figures(self) -> Iterator[Cited]:
         for number, figure in enumerate(self.report.figures if self.report else (), 1):
             yield Cited(f"{self.id}-F{number}", self, figure)
 

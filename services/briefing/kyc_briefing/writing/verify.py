@@ -147,7 +147,7 @@ class Verifier:
         for match in _NUMBER.finditer(rest.text.replace(_BLANK, "|")):
             yield "number", f"“{match[0]}” is not a figure from the documents.", match.span()
 
-    def _row(self, cells: list[str], cited: list[Cited], rest: "_Rest") -> Iterator[Fault]:
+    def _row(self, cells: list[str], cited: list[Cited], rest: _Rest) -> Iterator[Fault]:
         """A row's first cell says what every figure in it is."""
         labels = {each.label for each in cited}
         usual = {metric_named(each.figure.row, each.figure.group) for each in cited}
@@ -158,7 +158,7 @@ class Verifier:
         rest.blank_each({*labels, *(each.figure.period.name for each in cited)}.intersection(cells))
 
     def _claim(
-        self, text: str, cited: list[tuple[int, Cited]], rest: "_Rest", offset: int, in_table: bool
+        self, text: str, cited: list[tuple[int, Cited]], rest: _Rest, offset: int, in_table: bool
     ) -> Iterator[Fault]:
         """The words around figures may name only those figures' documents, periods and labels."""
         documents = {each.document.id for _, each in cited}

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from kyc_checks.job import Job
 from kyc_checks.providers import Outage, ProviderFault, Transient
 from kyc_shared.remote import NoAnswer, NotTaken, Remote, RemoteSettings
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Refused(ProviderFault):
@@ -30,7 +28,7 @@ class VendorApi:
         self._remote = Remote(settings, headers)
         self.settle_s = self._remote.settle_s
 
-    async def call(
+    async def call[Model: BaseModel](
         self, job: Job, method: str, path: str, expect: type[Model], **content: Any
     ) -> Model:
         """Make one request. The raw reply joins `job.replies`, and so reaches the vault."""

@@ -41,7 +41,7 @@ class Node(BaseModel):
     """A report is a tree of results."""
 
     result: str | None = None
-    breakdown: dict[str, "Node | None"] | None = None
+    breakdown: dict[str, Node | None] | None = None
 
     def at(self, *path: str) -> str | None:
         """The result of a part, or None if Onfido did not test it."""

@@ -47,7 +47,7 @@ async def read(platform: Platform, rows: Sequence[Record]) -> list[list[Party]]:
         try:
             if box and row["subjects"]:
                 parties = await read_subjects(box, row["subjects"])
-        except (NotFound, WrongKey):
+        except NotFound, WrongKey:
             pass
         if row["subjects"] and not parties:
             unreadable.append(row)

@@ -1,8 +1,6 @@
 """What each event counts towards, and when a count is worth a person's attention."""
 
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from kyc_shared.events import Event
 from kyc_shared.events.applications import ApplicationSubmitted

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from pydantic import BaseModel
@@ -12,8 +12,6 @@ from kyc_review.console import marks, wording
 from kyc_shared import web
 from kyc_shared.auth import Caller
 from kyc_shared.http import as_request_fault
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 STATIC = Path(__file__).parent / "static"
 
@@ -40,7 +38,7 @@ def filled(fields: Mapping[str, Any]) -> dict[str, str]:
     return {name: text for name, text in texts.items() if text and name != "csrf"}
 
 
-def parse(shape: type[Shape], fields: Mapping[str, Any], **more: object) -> Shape:
+def parse[Shape: BaseModel](shape: type[Shape], fields: Mapping[str, Any], **more: object) -> Shape:
     with as_request_fault():
         return shape.model_validate(filled(fields) | more)
 

@@ -66,7 +66,7 @@ async def callback(request: Request, state: str = "", code: str = "") -> Respons
     try:
         sealed = base64.urlsafe_b64decode(request.cookies[cookie["key"]])
         attempt = orjson.loads(keyring.unwrap(sealed, keyring.master_id, "sign-in"))
-    except (KeyError, ValueError, WrongKey):
+    except KeyError, ValueError, WrongKey:
         attempt = None
     if attempt is None or attempt["state"] != state or attempt["until"] < time.time():
         raise Unauthenticated("This sign-in took too long, or began in another browser.")
