@@ -3,9 +3,11 @@
 import json
 import subprocess
 import threading
+from operator import attrgetter
 
 import httpx
 import pytest
+from authlib.integrations.flask_oauth2.requests import FlaskOAuth2Request
 from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
@@ -38,27 +40,37 @@ def model():
 
 
 @pytest.fixture(scope="module")
-def url(stack, model, tmp_path_factory):
+def provider():
+    """The mock reads three attributes that Authlib 1.10 keeps only on a request's payload."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("redirect_uri", "scope", "data"):
+            moved = property(attrgetter(f"payload.{name}"))
+            patch.setattr(FlaskOAuth2Request, name, moved, raising=False)
+        with run_server_in_thread(user_claims=USERS, require_nonce=True) as server:
+            yield server
+
+
+@pytest.fixture(scope="module")
+def url(stack, model, provider):
     """A second review service on the shared stack, as a second replica would be."""
     port, metrics_port = free_ports(2)
     address = f"http://127.0.0.1:{port}"
-    with run_server_in_thread(user_claims=USERS, require_nonce=True) as provider:
-        settings = {
-            "KYC_REVIEW_PORT": str(port),
-            "KYC_METRICS_PORT": str(metrics_port),
-            "KYC_REVIEW_URL": address,
-            "KYC_OIDC_ISSUER": f"http://127.0.0.1:{provider.server_port}",
-            "KYC_OIDC_CLIENT_ID": "kycflow",
-            "KYC_OIDC_CLIENT_SECRET": "secret",
-            "KYC_OIDC_TENANT": TENANT,
-            **model.environment("case_brief"),
-        }
-        with subprocess.Popen([*KYC, "serve", "review"], env=stack.env | settings) as service:
-            try:
-                eventually(lambda: is_ready(metrics_port), 120)
-                yield address
-            finally:
-                service.terminate()
+    settings = {
+        "KYC_REVIEW_PORT": str(port),
+        "KYC_METRICS_PORT": str(metrics_port),
+        "KYC_REVIEW_URL": address,
+        "KYC_OIDC_ISSUER": f"http://127.0.0.1:{provider.server_port}",
+        "KYC_OIDC_CLIENT_ID": "kycflow",
+        "KYC_OIDC_CLIENT_SECRET": "secret",
+        "KYC_OIDC_TENANT": TENANT,
+        **model.environment("case_brief"),
+    }
+    with subprocess.Popen([*KYC, "serve", "review"], env=stack.env | settings) as service:
+        try:
+            eventually(lambda: is_ready(metrics_port), 120)
+            yield address
+        finally:
+            service.terminate()
 
 
 def is_ready(port):

@@ -5,11 +5,13 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
+from pydantic import BaseModel
+
 from kyc_briefing import meters
 from kyc_briefing.flow.desk import Desk
 from kyc_briefing.settings import BriefSettings
 from kyc_shared import llm
-from kyc_shared.llm import Model, ModelAway, ModelFailed, Shape
+from kyc_shared.llm import Model, ModelAway, ModelFailed
 
 Purpose = Literal["map", "reduce"]
 
@@ -40,7 +42,7 @@ class Asker:
         self._models, self._desk = models, desk
         self._away_in_a_row = 0
 
-    async def ask(
+    async def ask[Shape: BaseModel](
         self, purpose: Purpose, instructions: str, data: str, shape: type[Shape], max_tokens: int
     ) -> Shape:
         """Raises `ModelAway` or `ModelFailed`."""
