@@ -41,9 +41,9 @@ def model():
 
 @pytest.fixture(scope="module")
 def provider():
-    """The mock reads three attributes that Authlib 1.10 keeps only on a request's payload."""
+    """The mock reads two attributes that Authlib 1.10 keeps only on a request's payload."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("redirect_uri", "scope", "data"):
+        for name in ("redirect_uri", "data"):
             moved = property(attrgetter(f"payload.{name}"))
             patch.setattr(FlaskOAuth2Request, name, moved, raising=False)
         with run_server_in_thread(user_claims=USERS, require_nonce=True) as server:
