@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -260,5 +261,10 @@ def _body(
             cells += [""] * (width - len(cells))
         elif not workbook and any(cells[width:]):
             fault = "it has more cells than the header; put quotes around a value with a separator"
-        values = {name: cells[at] for name, at in positions.items() if cells[at]}
+        values = {name: _plain(cells[at]) for name, at in positions.items() if cells[at]}
         yield Row(number, values, cells, fault)
+
+
+def _plain(cell: str) -> str:
+    """A value that only looks the same would count as a change, and void its cleared hits."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ")

@@ -30,6 +30,7 @@ def test_a_book_as_people_save_it_reads_like_a_clean_one(tmp_path):
     clean = read(tmp_path, CLEAN)
     assert clean.customers["007"].document_expires_on == date(2031, 12, 31)
     assert read(tmp_path, AS_SAVED) == clean
+    assert read(tmp_path, CLEAN.replace("Björn ", "Bjo\u0308rn\xa0")) == clean
     workbook = openpyxl.Workbook()
     workbook.active.append(["Reference", "Name", "Date of birth", "Risk", "Document expiry"])
     workbook.active.append(["007", "Ada Specimen", date(1990, 4, 23), "low", date(2031, 12, 31)])
