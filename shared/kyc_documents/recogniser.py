@@ -25,26 +25,26 @@ Scores = NDArray[Any]
 
 
 @cache
-def _session(job: str) -> Any:
+def _model_path(job: str) -> Path:
     package = importlib.util.find_spec("rapidocr")
     path = Path(package.origin or "").with_name("models") / _FILES[job] if package else None
     if path is None or not path.exists():
         raise DecoderFault(f"The rapidocr package lacks {_FILES[job]}.")
-    return load_network(path)
+    return path
 
 
 def _run(job: str, image: Pixels) -> Scores:
     if image.ndim == 2:
         image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
     blob = cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5, 127.5, 127.5))
-    scores: Scores = _session(job).run(None, {"x": blob})[0][0]
+    scores: Scores = load_network(_model_path(job)).run(None, {"x": blob})[0][0]
     return scores
 
 
 @cache
 def alphabet() -> list[str]:
     """The character for each of the recogniser's columns. The first means none."""
-    listed = _session("recognise").get_modelmeta().custom_metadata_map["character"]
+    listed = load_network(_model_path("recognise")).get_modelmeta().custom_metadata_map["character"]
     return ["", *listed.removesuffix("\n").split("\n"), " "]
 
 

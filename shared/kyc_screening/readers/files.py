@@ -16,7 +16,7 @@ from kyc_screening.tables import MAX_TABLE_BYTES, csv_rows, decode
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
-type Element = "_Element"
+type Element = _Element
 
 
 @contextmanager
