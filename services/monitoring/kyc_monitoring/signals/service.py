@@ -2,13 +2,14 @@
 
 import asyncio
 import tempfile
+from contextlib import suppress
 from typing import Any
 
 import faust
 from aiokafka.errors import KafkaError
 
 from kyc_monitoring.signals.marking import mark_events
-from kyc_monitoring.signals.windows import Windows
+from kyc_monitoring.signals.windows import MARKS, Windows
 from kyc_shared.errors import Unavailable
 from kyc_shared.loops import through_outages
 from kyc_shared.messaging import kafka
@@ -16,6 +17,7 @@ from kyc_shared.platform import Platform
 from kyc_shared.settings import Settings
 
 NAME = "signals"
+STOP_S = 5
 
 
 async def run(platform: Platform) -> None:
@@ -44,8 +46,10 @@ async def run(platform: Platform) -> None:
             async with asyncio.TaskGroup() as group:
                 group.create_task(mark_events(platform, windows.marks))
                 group.create_task(_watch(platform, app))
+                group.create_task(_watch_topics(platform))
         finally:
-            await app.stop()
+            with suppress(TimeoutError):  # it never stops if its topics are gone
+                await asyncio.wait_for(app.stop(), STOP_S)
 
 
 async def _watch(platform: Platform, app: faust.App) -> None:
@@ -53,6 +57,18 @@ async def _watch(platform: Platform, app: faust.App) -> None:
         if app.should_stop:
             raise Unavailable("Faust stopped.")
         platform.health.beat(NAME, ready=not app.rebalancing)
+        await platform.pause(1)
+
+
+async def _watch_topics(platform: Platform) -> None:
+    """Faust makes its topics only as it starts, so if Kafka loses them it must start again."""
+    while not platform.stopping.is_set():
+        with suppress(KafkaError, OSError):
+            async with kafka.admin(platform.settings) as admin:
+                while not platform.stopping.is_set():
+                    if MARKS not in await admin.list_topics():
+                        raise Unavailable("Kafka has lost the signals' topics.")
+                    await platform.pause(1)
         await platform.pause(1)
 
 
