@@ -13,6 +13,7 @@ REPORTS = {"document": "identity", "proof_of_address": "address"}
 @dataclass
 class Evidence:
     statuses: dict  # what the API says of each accepted application
+    announced: set  # applications whose approval reached the client by webhook
     queued: set  # applications with an open case, or an open item for operations staff
     suspects: set  # applications whose identity report was not clear
     listed: dict  # the entry that names an application's person, by application
@@ -34,6 +35,7 @@ def violations(evidence):
         *_wrong_accounts(evidence, trail),
         *_repeated_calls(evidence, trail),
         *_lost_hits(evidence),
+        *_wrong_webhooks(evidence),
         *_broken_chain(evidence),
     ]
 
@@ -97,6 +99,12 @@ def _lost_hits(evidence):
     for id_ in evidence.listed.keys() & set(evidence.ledger):
         if (id_, evidence.listed[id_]) not in evidence.hits_shown:
             yield f"lost hit: {id_} has an account, and nobody was shown its entry"
+
+
+def _wrong_webhooks(evidence):
+    approved = {id_ for id_, status in evidence.statuses.items() if status == "approved"}
+    for id_ in approved ^ evidence.announced:
+        yield f"wrong webhook: {id_} is {evidence.statuses.get(id_)}; the client heard otherwise"
 
 
 def _broken_chain(evidence):

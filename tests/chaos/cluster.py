@@ -10,12 +10,13 @@ from contextlib import contextmanager, suppress
 import httpx
 import psutil
 
+from kyc_cli import services
 from kyc_cli.stack import ports
 from kyc_cli.stack.children import Child, Children
 from tests.support.stack import KYC, eventually
 
 # The stack runs one plain worker of each of these. The bridge stands in for its sandbox bank.
-SERVICES = ("intake", "orchestrator", "identity", "address", "sanctions", "review", "monitoring")
+SERVICES = tuple(name for name in services.SERVICES if name not in ("accounts", "sandbox-bank"))
 TARGETS = (*SERVICES, "accounts", "kafka", "postgres")
 MAX_FREEZE_S = 14  # longer than a Kafka session, a lease and a lock timeout
 
@@ -23,7 +24,7 @@ MAX_FREEZE_S = 14  # longer than a Kafka session, a lease and a lock timeout
 class Cluster:
     def __init__(self, stack, folder, seed, passes):
         self.stack, self.folder = stack, folder
-        self.urls = {name: [stack.info[f"{name}_url"]] for name in ("intake", "review")}
+        self.urls = {name: [stack.info[f"{name}_url"]] for name in ("intake", "review", "briefing")}
         self._children, self._metrics_ports = Children(folder / "logs"), []
         self._stopping = threading.Event()
         self._frozen_until = {}
@@ -38,8 +39,7 @@ class Cluster:
     def __enter__(self):
         self._keeper.start()
         try:
-            for port in self._metrics_ports:
-                eventually(lambda port=port: _is_ready(port), 240, 0.3)
+            self.await_ready()
         except BaseException:
             self.__exit__()
             raise
@@ -51,6 +51,11 @@ class Cluster:
         for process in self._frozen_until:
             _send(process, signal.SIGCONT)
         self._children.close()
+
+    def await_ready(self):
+        own = (f"http://127.0.0.1:{port}" for port in self._metrics_ports)
+        for url in (*own, *self.stack.info["metrics_urls"].values()):
+            eventually(lambda url=url: _is_ready(url), 240, 0.3)
 
     def _add(self, name, command):
         port, metrics_port = ports.free_ports(2)
@@ -113,7 +118,7 @@ def _send(process, number):
         process.send_signal(number)
 
 
-def _is_ready(port):
+def _is_ready(address):
     with suppress(httpx.TransportError):
-        url = f"http://127.0.0.1:{port}/readyz"
+        url = httpx.URL(address).join("/readyz")
         return not httpx.get(url, trust_env=False, verify=False).json()["waiting_for"]

@@ -15,6 +15,7 @@ import psycopg
 from tests.chaos.checker import Evidence
 from tests.chaos.cluster import MAX_FREEZE_S, SERVICES, TARGETS, Cluster
 from tests.chaos.people import SUSPECT, People
+from tests.intake.helpers import Receiver
 from tests.support.bank import Bank
 from tests.support.loopback import Fault
 from tests.support.onfido import Onfido
@@ -29,6 +30,7 @@ provider = "onfido"
 accept_still_photos = true
 [address]
 provider = "onfido"
+shadow_provider = "local"
 [sanctions]
 required_lists = []
 """
@@ -55,9 +57,10 @@ def run(folder, plan):
     """Returns the evidence, and how often each fault happened."""
     rng = random.Random(plan.seed)
     (folder / "policy.toml").write_text(POLICY)
-    with Onfido() as vendor, Bank("sandbox") as bank:
+    with Onfido() as vendor, Bank("sandbox") as bank, Receiver() as hooks:
         vendor.edit = _flag_suspects
         env = vendor.environment() | bank.environment()
+        env["KYC_WEBHOOK_ALLOWED_NETWORKS"] = "127.0.0.1/32"
         arguments = (folder / "data", "--policy", folder / "policy.toml")
         with (
             Stack(*arguments, services=SERVICES, env=env) as stack,
@@ -65,6 +68,10 @@ def run(folder, plan):
             ThreadPoolExecutor(3) as staff,
         ):
             people = People(cluster, plan.seed, plan.applications)
+            endpoint = {"url": hooks.url, "event_types": ["application.approved"]}
+            people.call(
+                "intake", "client", "POST", "/v1/webhooks", json=endpoint
+            ).raise_for_status()
             working = [staff.submit(people.analyse), staff.submit(people.operate)]
             try:
                 vendor.chance = bank.chance = _outside_faults(random.Random(plan.seed))
@@ -79,10 +86,11 @@ def run(folder, plan):
             for work in working:
                 work.result()
             _settle(stack, plan)
+            cluster.await_ready()
             assert not vendor.violations + bank.violations
             faults = Counter(line.split()[1] for line in cluster.faults())
             faults.update(f"outside {c.fault.kind}" for c in vendor.calls + bank.calls if c.fault)
-            return _evidence(stack, people, vendor, bank), faults
+            return _evidence(stack, people, vendor, bank, hooks), faults
 
 
 def _storm(cluster, people, plan, rng, staff):
@@ -135,7 +143,18 @@ def _flag_suspects(report, applicant):
         report.update(result="consider", sub_result="suspected")
 
 
-def _evidence(stack, people, vendor, bank):
+def _announced(hooks, count):
+    """A dead worker's deliveries are sent again after a while. The checker judges what is left."""
+
+    def ids():
+        return {each.event["data"]["application_id"] for each in hooks.received}
+
+    with suppress(AssertionError):
+        eventually(lambda: len(ids()) >= count, 120, 1)
+    return ids()
+
+
+def _evidence(stack, people, vendor, bank, hooks):
     ids = people.accepted
     assert len(ids) == len(people.declared)
     open_cases = list(people.pages("/v1/cases"))
@@ -151,11 +170,13 @@ def _evidence(stack, people, vendor, bank):
     stack.kyc("audit", "verify")
     head = json.loads(max((stack.data / "objects/audit/heads").glob("*.json")).read_text())
     eventually(lambda: not stack.sql("SELECT 1 FROM audit_unsealed LIMIT 1"))
+    statuses = {
+        id_: people.call("intake", "client", "GET", f"/v1/applications/{id_}").json()["status"]
+        for id_ in ids.values()
+    }
     return Evidence(
-        statuses={
-            id_: people.call("intake", "client", "GET", f"/v1/applications/{id_}").json()["status"]
-            for id_ in ids.values()
-        },
+        statuses=statuses,
+        announced=_announced(hooks, Counter(statuses.values())["approved"]),
         queued=waiting | {item["subject"] for item in people.operations()},
         suspects={
             ids[n]

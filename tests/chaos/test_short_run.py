@@ -58,6 +58,10 @@ def lose_a_hit(evidence):
     evidence.listed[evidence.ledger[0]] = "an entry that nobody saw"
 
 
+def lose_a_webhook(evidence):
+    evidence.announced.pop()
+
+
 def change_a_record(evidence):
     evidence.audit[10]["actor"] = "someone else"
 
@@ -75,6 +79,7 @@ def cut_the_chain(evidence):
         (open_over_a_failed_check, "opened without grounds"),
         (pay_twice, "paid twice"),
         (lose_a_hit, "lost hit"),
+        (lose_a_webhook, "wrong webhook"),
         (change_a_record, "broken chain"),
         (cut_the_chain, "broken chain"),
     ],
