@@ -50,11 +50,12 @@ def sustained(stack: Stack, seconds: int, per_s: int = 100) -> None:
     report("sustained_memory_mb", memory)
 
 
-def burst(stack: Stack, count: int, per_s: int = 1000) -> None:
+def burst(stack: Stack, count: int, per_s: int = 2000) -> None:
     before = stack.sql(COUNT_ACCOUNTS)[0]["n"]
-    started = time.monotonic()
-    statuses = load.submit(stack.info["intake_url"], load.client_keys(stack), count, per_s, 500)
-    report("burst_offered_per_s", round(count / (time.monotonic() - started)))
+    url, keys, sent_at = stack.info["intake_url"], load.client_keys(stack), []
+    # A connection for each, so that slow answers cannot slow the offer.
+    statuses = load.submit(url, keys, count, per_s, count, lambda: sent_at.append(time.monotonic()))
+    report("burst_offered_per_s", round(count / (sent_at[-1] - sent_at[0])))
     assert statuses.keys() <= {202, 429}, statuses
     # Wait for as long as accounts keep opening. Whatever is missing then is lost.
     lost, moved_at = statuses[202], time.monotonic()
@@ -113,4 +114,5 @@ def main() -> None:
     print(json.dumps(figures))
 
 
-main()
+if __name__ == "__main__":
+    main()

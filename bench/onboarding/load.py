@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import uvloop
@@ -33,7 +34,12 @@ def _request(key: str) -> bytes:
 
 
 def submit(
-    url: str, keys: list[str], count: int, per_s: float | None = None, connections: int = 32
+    url: str,
+    keys: list[str],
+    count: int,
+    per_s: float | None = None,
+    connections: int = 32,
+    on_sent: Callable[[], None] = lambda: None,
 ) -> Counter[int]:
     """Submit applications, at a rate or as fast as the connections can. Counts the statuses."""
     statuses, numbers, started = Counter[int](), iter(range(count)), time.monotonic()
@@ -46,6 +52,7 @@ def submit(
             if writer is None:
                 reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)
             writer.write(_request(keys[number % len(keys)]))
+            on_sent()
             head = (await reader.readuntil(b"\r\n\r\n")).lower()
             await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
             statuses[int(head.split()[1])] += 1
